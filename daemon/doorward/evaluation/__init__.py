@@ -1,0 +1,1 @@
+"""Accuracy: protocols, curves and reports."""

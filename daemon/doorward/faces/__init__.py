@@ -1,0 +1,1 @@
+"""From a picture to aligned faces: detection, landmarks and quality."""

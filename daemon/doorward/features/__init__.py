@@ -1,0 +1,1 @@
+"""Numba kernels on pixels: SQI, HOG, LBP, block means and warps."""

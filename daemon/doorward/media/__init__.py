@@ -1,0 +1,1 @@
+"""From cameras, videos and photos to pictures, and what moved in them."""

@@ -1,0 +1,1 @@
+"""Frames to tracks, tracks to visits, visits to matches."""

@@ -1,0 +1,1 @@
+"""The daemon put together: configuration, gRPC, metrics and systemd."""

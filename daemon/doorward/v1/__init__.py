@@ -1,0 +1,1 @@
+"""Code generated from proto/doorward/v1. Run `make proto` to remake it."""

@@ -1,0 +1,1 @@
+"""Enrols, forgets and expires subjects, and publishes galleries for search."""
