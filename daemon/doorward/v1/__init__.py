@@ -1,1 +1,6 @@
-"""Code generated from proto/doorward/v1. Run `make proto` to remake it."""
+"""Code generated from proto/doorward/v1. Run `python proto/generate.py` to remake it."""
+
+# What both ends must agree on, and a .proto file cannot say.
+REFUSAL_KEY = "doorward-refusal-bin"  # The trailing metadata that holds a failed call's Refusal.
+MAX_MESSAGE_BYTES = 64 * 2**20
+HEARTBEAT_SECONDS = 5.0

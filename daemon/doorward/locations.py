@@ -1,0 +1,53 @@
+"""Where the daemon keeps its state, and where its clients find its socket."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+from doorward.errors import DoorwardError
+
+SOCKET_NAME = "doorward.sock"
+SERVICE_SOCKET = Path("/run/doorward") / SOCKET_NAME
+LONGEST_SOCKET_PATH = 107  # Bytes: the size of sockaddr_un's field, less its terminator.
+
+
+def default_state() -> Path:
+    """The folder named by DOORWARD_STATE, or else the user's own."""
+    return Path(os.environ.get("DOORWARD_STATE") or platformdirs.user_state_path("doorward"))
+
+
+def socket_path(state: Path) -> Path:
+    """The socket of the daemon that runs on `state`.
+
+    It lies in that folder, unless the path would be too long for a socket. Then it lies in a
+    private folder under /tmp, with a name that both ends can work out.
+    """
+    path = state.expanduser().resolve() / SOCKET_NAME
+    if len(bytes(path)) <= LONGEST_SOCKET_PATH:
+        return path
+    return _private_folder() / f"{hashlib.sha256(bytes(path)).hexdigest()[:32]}.sock"
+
+
+def find_socket(state: Path | None) -> Path:
+    """Where a client should call: at `state` if one is named, or else at the running service.
+
+    With neither, it is the socket of the user's own state folder. It need not exist yet.
+    """
+    if state is None and not os.environ.get("DOORWARD_STATE") and SERVICE_SOCKET.parent.is_dir():
+        return SERVICE_SOCKET
+    return socket_path(state or default_state())
+
+
+def _private_folder() -> Path:
+    # Not TMPDIR: it may differ between the two ends, or be long itself.
+    folder = Path(f"/tmp/doorward-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise DoorwardError(
+            f"The state folder's path is too long for a socket, and {folder} is not private. "
+            "Choose a state folder with a shorter path."
+        )
+    return folder
