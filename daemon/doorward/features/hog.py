@@ -1,0 +1,130 @@
+"""Histograms of oriented gradients (Dalal and Triggs, 2005), at any place and size.
+
+A picture's gradients are voted once into running sums. Each cell then costs four look-ups,
+however many blocks overlap it.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from doorward.arrays import Floats, Integers, Pixels
+from doorward.features.checks import checked_corners, checked_grey
+
+Sums = NDArray[np.uint32]
+
+# Votes are whole sixteenths of a grey level. Their sums may wrap, and differences stay exact.
+VOTE_UNIT = 16
+LARGEST_CELL = 512
+
+
+class Gradients:
+    """The gradient histograms of a grey `image` (h, w), ready to be read by block.
+
+    Gradients are central differences, and zero on the border. Each votes its length into
+    the two nearest of `bins` directions, which start at +x, turn toward +y, and span half a
+    turn, or a whole one if `signed`.
+    """
+
+    def __init__(self, image: Pixels, *, bins: int = 9, signed: bool = False) -> None:
+        if bins < 2:
+            raise ValueError(f"bins must be at least 2, got {bins}")
+        self._sums = _running_sums(checked_grey(image), bins, signed)
+
+    def blocks(self, corners: Integers, *, cell: int, span: int = 2) -> Floats:
+        """Histograms (n, span² × bins) of the blocks whose top left `corners` are (n, 2).
+
+        A block is `span` × `span` cells of `cell` pixels, in reading order. Values are in
+        grey levels, not normalised. What lies outside the image counts for nothing.
+        """
+        if not 1 <= cell <= LARGEST_CELL or span < 1:
+            raise ValueError(f"cell must be 1 to {LARGEST_CELL} and span positive: {cell}, {span}")
+        return _read_blocks(self._sums, checked_corners(corners), cell, span)
+
+
+@njit(cache=True, nogil=True, fastmath=True)  # fastmath lets the sum be vectorised.
+def root_normalise(blocks: Floats, floor: float) -> Floats:
+    """Scale each row to sum to 1 and take its square root, in place.
+
+    `floor` is added to each sum, so that a flat patch's noise is not blown up.
+    """
+    for block in blocks:
+        total = np.float32(floor)
+        for index in range(len(block)):
+            total += block[index]
+        scale = np.float32(1) / total
+        for index in range(len(block)):
+            block[index] = np.sqrt(block[index] * scale)
+    return blocks
+
+
+@njit(cache=True, nogil=True, inline="always", error_model="numpy")
+def _half_turns(dx: np.float32, dy: np.float32) -> np.float32:
+    """atan2(dy, dx) / π in [0, 2), to 1e-5. Unlike libm's, it vectorises."""
+    across, down = abs(dx), abs(dy)
+    ratio = min(across, down) / max(across, down, np.float32(1))
+    square = ratio * ratio
+    series = np.float32(0.0208351) * square - np.float32(0.0851330)  # Abramowitz and Stegun 4.4.47
+    series = series * square + np.float32(0.1801410)
+    series = series * square - np.float32(0.3302995)
+    angle = (series * square + np.float32(0.9998660)) * ratio * np.float32(1 / np.pi)
+    angle = np.float32(0.5) - angle if down > across else angle
+    angle = np.float32(1) - angle if dx < 0 else angle
+    return np.float32(np.float32(2) - angle if dy < 0 else angle)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _running_sums(image: Pixels, bins: int, signed: bool) -> Sums:
+    """sums[y, x, b] is bin b's total over image[:y, :x]."""
+    height, width = image.shape
+    sums = np.empty((height + 1, width + 1, bins), np.uint32)
+    sums[0] = 0
+    lower_bin = np.zeros(width, np.int32)
+    lower_vote, upper_vote = np.zeros(width, np.int32), np.zeros(width, np.int32)
+    row = np.empty((width + 1) * bins, np.uint32)
+    bins_per_half_turn = np.float32(bins / 2 if signed else bins)
+    for y in range(height):
+        row[:] = 0
+        if 0 < y < height - 1:
+            above, below = image[y - 1, 1:], image[y + 1, 1:]
+            left, right = image[y], image[y, 2:]
+            for x in range(width - 2):
+                dx = np.float32(right[x]) - np.float32(left[x])
+                dy = np.float32(below[x]) - np.float32(above[x])
+                length = np.sqrt(dx * dx + dy * dy) * np.float32(VOTE_UNIT)
+                position = _half_turns(dx, dy) * bins_per_half_turn
+                whole = np.int32(position)
+                upper = length * (position - np.float32(whole))
+                lower_bin[x] = whole - bins if whole >= bins else whole
+                lower_vote[x] = np.int32(length - upper + np.float32(0.5))
+                upper_vote[x] = np.int32(upper + np.float32(0.5))
+            for x in range(width - 2):
+                start, lower = (x + 2) * bins, lower_bin[x]
+                row[np.uint64(start + lower)] = lower_vote[x]
+                row[np.uint64(start + (lower + 1 if lower + 1 < bins else 0))] = upper_vote[x]
+            for index in range(width * bins):
+                row[np.uint64(index + bins)] += row[index]
+        before, after = sums[y].ravel(), sums[y + 1].ravel()
+        for index in range(len(row)):
+            after[index] = before[index] + row[index]
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _read_blocks(sums: Sums, corners: Integers, cell: int, span: int) -> Floats:
+    height, width, bins = sums.shape[0] - 1, sums.shape[1] - 1, sums.shape[2]
+    out = np.empty((len(corners), span * span * bins), np.float32)
+    for block in range(len(corners)):
+        x, y = corners[block, 0], corners[block, 1]
+        for row in range(span):
+            top = np.uint64(min(max(y + row * cell, 0), height))
+            bottom = np.uint64(min(max(y + (row + 1) * cell, 0), height))
+            for column in range(span):
+                left = np.uint64(min(max(x + column * cell, 0), width))
+                right = np.uint64(min(max(x + (column + 1) * cell, 0), width))
+                start = (row * span + column) * bins
+                for b in range(bins):
+                    added = sums[bottom, right, b] + sums[top, left, b]
+                    total = np.uint32(added - sums[top, right, b] - sums[bottom, left, b])
+                    out[block, np.uint64(start + b)] = np.float32(total) / np.float32(VOTE_UNIT)
+    return out
