@@ -1,0 +1,55 @@
+"""The `doorward` command. Each subcommand is imported only when it runs, to start quickly."""
+
+import importlib
+from typing import Any
+
+import click
+
+from doorward.cli.output import plain
+from doorward.errors import DoorwardError
+
+# Each command's `module:function`, and its line in the help.
+COMMANDS = {
+    "demo": ("demo:demo", "See it work on a made-up clip."),
+    "serve": ("serve:serve", "Run the daemon."),
+    "status": ("status:status", "Show the daemon's health and its cameras."),
+    "enroll": ("subjects:enroll", "Put a person on the watch list."),
+    "import": ("importing:import_subjects", "Enrol many people from a folder or a CSV file."),
+    "list": ("subjects:list_subjects", "Show the watch list."),
+    "forget": ("subjects:forget", "Erase a subject for good."),
+    "watch": ("watch:watch", "Stream matches as they happen."),
+    "identify": ("identify:identify", "Check one photo against the watch list."),
+    "scan": ("scan:scan", "Search videos or photos, with no daemon."),
+    "evaluate": ("evaluate:evaluate", "Measure accuracy on labelled photos."),
+    "models": ("models:models", "Fetch or list the neural profile's models."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name][0].split(":")
+        command: click.Command = getattr(
+            importlib.import_module(f"doorward.cli.{module}"), function
+        )
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DoorwardError as error:
+            raise click.ClickException(plain(str(error))) from error
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="doorward")
+def main() -> None:
+    """Watch a site's own cameras for the people on its watch list."""

@@ -1,0 +1,34 @@
+"""Options that several commands share.
+
+The three that `serve` takes are None when absent, so that a configuration file can fill them.
+"""
+
+from pathlib import Path
+
+import click
+
+profile_option = click.option(
+    "--profile",
+    type=click.Choice(["auto", "classic", "neural"]),
+    help="How faces are found and described. [default: auto, neural if its models are here]",
+)
+matcher_option = click.option(
+    "--matcher",
+    type=click.Choice(["tree", "one-against-all", "lars-en"]),
+    help="How the list is searched. [default: tree]",
+)
+false_alert_rate_option = click.option(
+    "--false-alert-rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="The share of strangers' visits that may be matched. [default: 0.001]",
+)
+state_option = click.option(
+    "--state",
+    type=click.Path(file_okay=False, readable=False, path_type=Path),
+    envvar="DOORWARD_STATE",
+    show_envvar=True,
+    metavar="DIR",
+    help="The daemon's state folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")

@@ -1,0 +1,123 @@
+"""Camera addresses as people type them, kept so that printing one shows no password."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote, unquote, urlsplit
+
+from doorward.errors import DoorwardError
+
+Transport = Literal["tcp", "udp"]
+
+_EXAMPLE = "rtsp://user:password@192.0.2.10:554/stream"
+# A password may hold anything, so the credentials run to the last @.
+_URL = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?(?P<place>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_PROPERLY_ESCAPED = re.compile(r"(?:[^%@#/? ]|%[0-9a-fA-F]{2})*")
+# Some cameras take their password in the path or the query.
+_SECRET_PARAMETER = re.compile(r"((?:pas|pw|token|key|secret|auth)[a-z]*=)[^&]*", re.IGNORECASE)
+
+
+class SourceKind(StrEnum):
+    RTSP = "rtsp"
+    HTTP = "http"
+    DEVICE = "device"
+    FILE = "file"
+
+
+_KINDS = {
+    "rtsp": SourceKind.RTSP,
+    "rtsps": SourceKind.RTSP,
+    "http": SourceKind.HTTP,
+    "https": SourceKind.HTTP,
+}
+
+
+class CameraAddress:
+    """An RTSP or HTTP address, a device or a video file, and how to reach it.
+
+    `password`, as from a file or a systemd credential, is taken letter for letter and replaces
+    any in `text`. Only `reveal` gives it away.
+    """
+
+    def __init__(
+        self, text: str, *, password: str | None = None, transport: Transport = "tcp"
+    ) -> None:
+        self.transport = transport
+        text = text.strip()
+        if not text or not text.isprintable():
+            raise DoorwardError(
+                f"The camera's address is empty or holds a control character: write it as {_EXAMPLE}."
+            )
+        if text.startswith("file://"):
+            text = unquote(text.removeprefix("file://"))
+        if url := _URL.fullmatch(text):
+            self.kind, self._whole, self._shown = _network_address(url, password)
+        else:
+            self.kind = SourceKind.DEVICE if text.startswith("/dev/") else SourceKind.FILE
+            self._whole = self._shown = _local_path(text)
+
+    def reveal(self) -> str:
+        """The whole address, escaped, to open or to store. Never log it."""
+        return self._whole
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def __repr__(self) -> str:
+        return f"CameraAddress({self._shown!r})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, CameraAddress):
+            return NotImplemented
+        return (self._whole, self.transport) == (other._whole, other.transport)
+
+    def __hash__(self) -> int:
+        return hash((self._whole, self.transport))
+
+
+def _network_address(url: re.Match[str], password: str | None) -> tuple[SourceKind, str, str]:
+    """Its kind, its whole text, and the text to show. Errors quote none of it."""
+    scheme, place = url["scheme"].lower(), url["place"].replace(" ", "%20")
+    if scheme not in _KINDS:
+        raise DoorwardError(
+            f"A camera's address cannot start with {scheme}://: "
+            "use rtsp://, rtsps://, http://, https://, or the path of a device or a video."
+        )
+    if not _has_host(place):
+        raise DoorwardError(f"The camera's address has a bad host or port: write it as {_EXAMPLE}.")
+    if password is not None and url["user"] is None:
+        raise DoorwardError(
+            "The camera has a password but its address has no user: put user@ before the host."
+        )
+    whole = shown = ""
+    if url["user"] is not None:
+        user = quote(_unescaped(url["user"]), safe="")
+        password = _unescaped(url["password"] or "") if password is None else password
+        whole, shown = f"{user}:{quote(password, safe='')}@", f"{user}:***@"
+    shown += _SECRET_PARAMETER.sub(r"\1***", place)
+    return _KINDS[scheme], f"{scheme}://{whole}{place}", f"{scheme}://{shown}"
+
+
+def _has_host(place: str) -> bool:
+    try:
+        parts = urlsplit(f"//{place}")
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _unescaped(text: str) -> str:
+    """Read `%40` as `@`, unless something else shows that the text was never escaped."""
+    return unquote(text) if _PROPERLY_ESCAPED.fullmatch(text) else text
+
+
+def _local_path(text: str) -> str:
+    path = Path(text).expanduser().absolute()
+    # A mistyped network address would otherwise be shown as a file's name, password and all.
+    if re.search(r":.*@|^(rtsp|http)s?\W|^\d+(\.\d+){3}\b|=", text, re.I) and not path.exists():
+        raise DoorwardError(f"The camera's address is not a file or a URL: write it as {_EXAMPLE}.")
+    return str(path)

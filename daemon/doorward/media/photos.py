@@ -1,0 +1,73 @@
+"""Photo files, as phones, scanners and editors save them."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
+
+from doorward.arrays import Pixels
+from doorward.errors import DoorwardError
+from doorward.media.folders import MAX_PHOTO_BYTES, UnreadablePhoto, photo_bytes
+from doorward.media.picture import Photo
+
+__all__ = ["MAX_PHOTO_PIXELS", "UnreadablePhoto", "decode_photo", "encode_jpeg", "read_photo"]
+
+MAX_PHOTO_PIXELS = 80_000_000
+# Pillow's own list includes formats that start other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "PPM", "BMP", "GIF")
+_TOO_LARGE = (
+    f"The photo has more than {MAX_PHOTO_PIXELS // 10**6} megapixels: crop it or make it smaller."
+)
+
+register_heif_opener()
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Our own limit is lower.
+
+
+def decode_photo(data: bytes) -> Photo:
+    """The upright photo in `data`, whatever its format."""
+    if len(data) > MAX_PHOTO_BYTES:
+        raise UnreadablePhoto(
+            f"The photo is larger than {MAX_PHOTO_BYTES >> 20} MB: save it as a JPEG."
+        )
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PHOTO_PIXELS:
+                raise UnreadablePhoto(_TOO_LARGE)
+            ImageOps.exif_transpose(image, in_place=True)
+            return Photo(np.asarray(_as_rgb(image)))
+    except DoorwardError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadablePhoto(_TOO_LARGE) from error
+    except Image.UnidentifiedImageError as error:
+        raise UnreadablePhoto(
+            "The file is not a photo: use JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PGM."
+        ) from error
+    except Exception as error:  # Each of Pillow's decoders fails in its own way.
+        raise UnreadablePhoto("The photo is damaged or cut short: copy it again.") from error
+
+
+def read_photo(path: Path) -> Photo:
+    data = photo_bytes(path)
+    try:
+        return decode_photo(data)
+    except UnreadablePhoto as error:
+        raise UnreadablePhoto(f"{path}: {error}") from error
+
+
+def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
+    """A JPEG of RGB or grey `pixels`, with no metadata."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:  # What is hidden may be anything, even another face.
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

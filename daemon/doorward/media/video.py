@@ -1,0 +1,94 @@
+"""Video files, and the decoding that they share with cameras."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from doorward.clock import Clock
+from doorward.errors import DoorwardError
+from doorward.media.frame import Frame
+
+MAX_FRAME_PIXELS = 8192 * 4320
+# Playlists are left out: whatever its name, one would make FFmpeg open other files.
+CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,dhav,h264,hevc,mjpeg"
+FILE_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
+USUAL_FRAME_SECONDS = 1 / 25
+
+
+class UnreadableVideo(DoorwardError):
+    """A file or stream that is absent, damaged or no video at all."""
+
+
+class Timeline:
+    """Turns a stream's timestamps, which may be absent or jump, into seconds that only rise."""
+
+    def __init__(self) -> None:
+        self._seconds: float | None = None
+        self._offset = 0.0
+
+    def place(self, stamp: float | None, usual_step: float, longest_step: float) -> float:
+        """The position of the next frame. Where `stamp` is not credible, it is `usual_step` on."""
+        last = self._seconds
+        if (
+            last is not None
+            and stamp is not None
+            and 0 < stamp + self._offset - last <= longest_step
+        ):
+            self._seconds = stamp + self._offset
+        else:
+            self._seconds = 0.0 if last is None else last + usual_step
+            if stamp is not None:
+                self._offset = self._seconds - stamp
+        return self._seconds
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The container's main video, set to decode on the caller's thread."""
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise UnreadableVideo("It has no video that can be decoded: use H.264, H.265 or MJPEG.")
+    # More threads would cost CPU, and hold back one frame each.
+    stream.codec_context.thread_count = 1
+    stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+    return stream
+
+
+def decode(decoder: av.VideoCodecContext, packet: "av.Packet | None") -> list[av.VideoFrame]:
+    """The frames that `packet` completes, none if it is damaged. `None` asks for the last ones."""
+    try:
+        return decoder.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def timestamp(frame: av.VideoFrame, tick: float) -> float | None:
+    return None if frame.pts is None else frame.pts * tick
+
+
+def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
+    """Every frame of a file, as fast as they decode. Damaged stretches are skipped."""
+    timeline, empty = Timeline(), True
+    try:
+        with av.open(
+            f"file:{path}", container_options=FILE_OPTIONS, metadata_errors="replace"
+        ) as container:
+            stream = video_stream(container)
+            tick = float(stream.time_base or 0)
+            step = float(1 / stream.guessed_rate) if stream.guessed_rate else USUAL_FRAME_SECONDS
+            for packet in container.demux(stream):
+                for decoded in decode(stream.codec_context, packet):
+                    empty = False
+                    seconds = timeline.place(timestamp(decoded, tick), step, float("inf"))
+                    yield Frame(decoded, seconds, clock.monotonic())
+    except UnreadableVideo as error:
+        raise UnreadableVideo(f"{path}: {error}") from error
+    except OSError as error:
+        raise UnreadableVideo(f"Cannot read {path} ({error.strerror}): check the path.") from error
+    except av.FFmpegError as error:
+        raise UnreadableVideo(
+            f"{path} is damaged or is not a video: use an MP4, MOV, MKV, AVI or MPEG-TS file."
+        ) from error
+    if empty:
+        raise UnreadableVideo(f"{path} has no frame of up to 8K that decodes: export it again.")
