@@ -1,0 +1,107 @@
+"""Partial least squares regression, for many responses at once.
+
+Each response gets its own model, the one that NIPALS finds (Schwartz, Guo and Davis, section 3.2).
+NIPALS touches the samples X only through their Gram matrix K = XX', which all the models share.
+In K's eigenvectors a product with K is a product with a diagonal, so after one decomposition a
+model costs time in the rank of X, however many features there are.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from doorward.arrays import Doubles
+from doorward.matching.matcher import Reals, checked_rows
+
+
+@dataclass(frozen=True, slots=True)
+class PlsModels:
+    coefficients: Reals  # (models, d): the paper's beta.
+    intercepts: Reals  # (models,)
+
+    def respond(self, probes: Reals) -> Reals:
+        """The responses (m, models) to `probes` (m, d): one dot product each."""
+        return checked_rows(probes, self.coefficients.shape[1]) @ self.coefficients.T + (
+            self.intercepts
+        )
+
+
+def fit_pls(samples: Reals, responses: Reals, components: int) -> PlsModels:
+    """Fit a model to each column of `responses` (n, models), in the precision of `samples` (n, d).
+
+    Features are centred but not scaled. A model stops short of `components` latent vectors
+    once there is nothing left to explain.
+    """
+    samples, responses = checked_rows(samples), checked_rows(responses)
+    if len(responses) != len(samples) or len(samples) == 0 or components < 1:
+        raise ValueError(
+            "PLS needs samples, responses for each and a component at least, got "
+            f"{len(samples)}, {len(responses)} and {components}"
+        )
+    precision = samples.dtype
+    centre, levels = samples.mean(axis=0), responses.mean(axis=0, dtype=precision)
+    centred, targets = samples - centre, (responses - levels).T.astype(precision)
+
+    if len(centred) <= centred.shape[1]:
+        spectrum, left = _eigenvectors(centred @ centred.T)
+        duals = _nipals(spectrum, (targets @ left).astype(np.float64), components)
+        coefficients = (duals.astype(precision) @ left.T) @ centred
+    else:  # X'X is the smaller matrix, and has the same eigenvalues.
+        spectrum, right = _eigenvectors(centred.T @ centred)
+        lengths = np.sqrt(spectrum)
+        duals = _nipals(spectrum, (targets @ centred) @ right / lengths, components)
+        coefficients = (duals * lengths).astype(precision) @ right.T
+    return PlsModels(coefficients, levels - coefficients @ centre)
+
+
+def _eigenvectors(products: Reals) -> tuple[Doubles, Reals]:
+    """The eigenvalues that are more than rounding error, and their vectors as columns."""
+    values, vectors = np.linalg.eigh(products)
+    real = values > max(values[-1], 0) * np.finfo(products.dtype).eps * 8
+    return values[real].astype(np.float64), vectors[:, real]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sums vectorise.
+def _dot(left: Doubles, right: Doubles) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _add_multiple(total: Doubles, factor: float, vector: Doubles) -> None:
+    for index in range(len(total)):
+        total[index] += factor * vector[index]
+
+
+@njit(cache=True, nogil=True)
+def _nipals(spectrum: Doubles, targets: Doubles, components: int) -> Doubles:
+    """For each row y of `targets`, the a for which beta = X'a, where K is diag(spectrum)."""
+    rank = len(spectrum)
+    components = min(components, rank)
+    duals = np.zeros(targets.shape)
+    latents = np.empty((components, rank))  # The paper's T, at unit length.
+    weights = np.empty((components, rank))  # Each latent vector is K times its row here.
+    for model in range(len(targets)):
+        residual = targets[model].copy()
+        negligible = 1e-24 * _dot(residual, residual)
+        for new in range(components):
+            latent, weight = latents[new], weights[new]
+            for index in range(rank):
+                weight[index] = residual[index]
+                latent[index] = spectrum[index] * residual[index]
+            for old in range(new):  # This stands for the deflation of X.
+                overlap = _dot(latent, latents[old])
+                _add_multiple(latent, -overlap, latents[old])
+                _add_multiple(weight, -overlap, weights[old])
+            length = np.sqrt(_dot(latent, latent))
+            if length == 0 or _dot(residual, residual) <= negligible:
+                break
+            latent /= length
+            weight /= length
+            loading = _dot(latent, residual)
+            _add_multiple(residual, -loading, latent)
+            _add_multiple(duals[model], loading, weight)
+    return duals

@@ -1,0 +1,193 @@
+"""The tree's arrays, and the compiled code that reads them.
+
+Faces spread over a hundred directions or more, so a dozen splits can rule out only part of a list
+without losing hard probes. A search therefore narrows in three steps: the nodes' models choose the
+leaves, sketches screen the subjects in them, and the few that remain are scored exactly.
+
+A sketch holds the signs of a template in 512 fixed, scrambled directions. The share of bits in
+which two sketches differ estimates the angle between their templates, from one cache line each.
+"""
+
+import heapq
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numba.typed import List
+from numpy.typing import NDArray
+
+from doorward.arrays import Floats, Integers
+
+Sketches = NDArray[np.uint64]
+
+ROOT = 0
+NO_NODE = -1
+SKETCH_BITS = 512
+_WORDS = SKETCH_BITS // 64
+_FLIPS = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), 8 * SKETCH_BITS)
+_STEEPNESS = 2.0  # Turns a node's response into the log-odds that the subject is on its right.
+
+
+class Leaf(NamedTuple):
+    keys: Integers  # (n,)
+    templates: Floats  # (n, d)
+    sketches: Sketches  # (n, 8)
+
+
+# Numba's own list, which a kernel takes without converting each item. Only kernels may touch
+# it: its Python methods would be compiled anew at each start.
+LeafList = list[Leaf]
+
+
+@njit(cache=True)
+def repeat_leaf(leaf: Leaf, count: int) -> LeafList:
+    leaves: LeafList = List()
+    for _ in range(count):
+        leaves.append(leaf)
+    return leaves
+
+
+@njit(cache=True)
+def copy_leaves(source: LeafList, target: LeafList) -> None:
+    for node in range(len(source)):
+        target[node] = source[node]
+
+
+@njit(cache=True)
+def put_leaf(leaves: LeafList, node: int, leaf: Leaf) -> None:
+    leaves[node] = leaf
+
+
+@njit(cache=True, nogil=True)
+def sketch(templates: Floats) -> Sketches:
+    """Flip signs at random, fold to 512 values, mix by a Hadamard transform, keep the signs."""
+    sketches = np.zeros((len(templates), _WORDS), np.uint64)
+    values, mixed = np.empty(SKETCH_BITS, np.float32), np.empty(SKETCH_BITS, np.float32)
+    half = SKETCH_BITS // 2
+    for row in range(len(templates)):
+        values[:] = 0
+        for index in range(templates.shape[1]):
+            values[index % SKETCH_BITS] += templates[row, index] * _FLIPS[index % len(_FLIPS)]
+        for _ in range(int(np.log2(SKETCH_BITS))):
+            for index in range(half):
+                mixed[index] = values[2 * index] + values[2 * index + 1]
+                mixed[half + index] = values[2 * index] - values[2 * index + 1]
+            values, mixed = mixed, values
+        for word in range(_WORDS):
+            bits = np.uint64(0)
+            for bit in range(64):
+                bits |= np.uint64(values[64 * word + bit] > 0) << np.uint64(bit)
+            sketches[row, word] = bits
+    return sketches
+
+
+@intrinsic
+def _count_ones(_context: Any, _word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sum vectorise.
+def _dot(rows: Floats, row: int, probe: Floats) -> np.float32:
+    total = np.float32(0)
+    for index in range(len(probe)):
+        total += rows[row, index] * probe[index]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _likeliest_leaves(
+    children: Integers,
+    counts: Integers,
+    weights: Floats,
+    offsets: Floats,
+    probe: Floats,
+    reach: int,
+) -> tuple[list[int], int, int]:
+    """Leaves that hold `reach` subjects, how many they do hold, and the models evaluated.
+
+    A path's cost is minus the sum of its log-sigmoid responses, so the queue yields the leaves
+    in the order of the chance that the probe's subject is in them.
+    """
+    queue = [(0.0, ROOT)]
+    found = []
+    reached = evaluated = 0
+    while queue and reached < reach:
+        cost, node = heapq.heappop(queue)
+        if children[node, 0] == NO_NODE:
+            found.append(node)
+            reached += counts[node]
+            continue
+        odds = _STEEPNESS * (_dot(weights, node, probe) + offsets[node])
+        evaluated += 1
+        cost += np.log1p(np.exp(-abs(odds)))
+        heapq.heappush(queue, (cost + max(odds, 0.0), children[node, 0]))
+        heapq.heappush(queue, (cost + max(-odds, 0.0), children[node, 1]))
+    return found, reached, evaluated
+
+
+@njit(cache=True, nogil=True)
+def _screen(
+    leaves: LeafList, nodes: list[int], reached: int, probe: Floats, keep: int
+) -> tuple[Integers, Integers]:
+    """The nodes and rows of the `keep` subjects whose sketches are nearest to the probe's."""
+    wanted = sketch(probe.reshape(1, -1))[0]
+    distances = np.empty(reached, np.uint16)
+    tally = np.zeros(SKETCH_BITS + 1, np.int64)
+    starts = np.zeros(len(nodes) + 1, np.int64)
+    for place, node in enumerate(nodes):
+        sketches = leaves[node].sketches
+        start = starts[place]
+        for row in range(len(sketches)):
+            distance = 0
+            for word in range(_WORDS):
+                distance += _count_ones(sketches[row, word] ^ wanted[word])
+            distances[start + row] = distance
+            tally[distance] += 1
+        starts[place + 1] = start + len(sketches)
+
+    cutoff, ties = 0, keep  # All below the cutoff pass, and so do the first `ties` that are on it.
+    while tally[cutoff] < ties:
+        ties -= tally[cutoff]
+        cutoff += 1
+    kept_nodes, kept_rows = np.empty(keep, np.int64), np.empty(keep, np.int64)
+    kept = 0
+    for place, node in enumerate(nodes):
+        within = distances[starts[place] : starts[place + 1]]
+        for row in range(len(within)):
+            if within[row] <= cutoff and (within[row] < cutoff or ties > 0):
+                ties -= within[row] == cutoff
+                kept_nodes[kept], kept_rows[kept] = node, row
+                kept += 1
+    return kept_nodes, kept_rows
+
+
+@njit(cache=True, nogil=True)
+def search(
+    children: Integers,
+    counts: Integers,
+    weights: Floats,
+    offsets: Floats,
+    leaves: LeafList,
+    probe: Floats,
+    reach: int,
+    rescored: int,
+    limit: int,
+) -> tuple[Integers, Floats, Floats, int]:
+    """The best subjects' keys, similarities and templates, and the cost in dot products."""
+    found, reached, evaluated = _likeliest_leaves(children, counts, weights, offsets, probe, reach)
+    nodes, rows = _screen(leaves, found, reached, probe, min(rescored, reached))
+    similarities = np.empty(len(nodes), np.float32)
+    for place in range(len(nodes)):
+        similarities[place] = _dot(leaves[nodes[place]].templates, rows[place], probe)
+
+    best = np.argsort(-similarities)[:limit]
+    keys, templates = np.empty(len(best), np.int64), np.empty((len(best), len(probe)), np.float32)
+    for place, chosen in enumerate(best):
+        leaf = leaves[nodes[chosen]]
+        keys[place] = leaf.keys[rows[chosen]]
+        for index in range(len(probe)):
+            templates[place, index] = leaf.templates[rows[chosen], index]
+    # A sketch is charged as the share of a dot product that its size is of a template's.
+    screening = reached * SKETCH_BITS // (32 * len(probe))
+    return keys, similarities[best], templates, evaluated + screening + len(nodes)
