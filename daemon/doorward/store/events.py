@@ -1,0 +1,194 @@
+"""The event log. Each subscriber is a cursor on it: the last sequence that they have seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any
+
+import msgspec
+
+from doorward.clock import Clock
+from doorward.errors import DoorwardError
+from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.store.database import Database, from_micros, new_id, to_micros
+from doorward.store.facts import read_fact, write_fact
+from doorward.store.records import Detail, Erasure, Event, HealthChange, Match, Review, Verdict
+from doorward.store.refusals import NotFound
+
+TRIM_BATCH = 200  # Events in one transaction, so that a live match never waits long behind it.
+
+_decode_detail = msgspec.json.Decoder(Detail).decode
+
+
+class CursorLost(DoorwardError):
+    """Resuming from this cursor would leave a gap."""
+
+
+@dataclass(frozen=True, slots=True)
+class MatchQuery:
+    """Each field that is set narrows the search."""
+
+    subject_id: str | None = None
+    camera: str | None = None
+    verdict: Verdict | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    before_sequence: int | None = None
+
+
+class EventLog:
+    def __init__(self, database: Database, audit: AuditTrail, clock: Clock, node: str) -> None:
+        self._database = database
+        self._audit = audit
+        self._clock = clock
+        self._node = node
+        # Called on the writer's thread when new events are on disk. They must not block.
+        self.listeners: list[Callable[[], None]] = []
+        # Rises when something is erased: events read before then must be read again.
+        self.erasures = 0
+        with database.read() as view:
+            self.log_id: str = read_fact(view, "log_id")
+
+    def add_match(self, camera: str, subject_key: int, match: Match, crop: bytes | None) -> bool:
+        """Log a match, unless its subject has been erased since it was made."""
+        with self._database.write() as transaction:
+            subject = transaction.execute(
+                "SELECT id FROM subjects WHERE key = ?", (subject_key,)
+            ).fetchone()
+            if subject:
+                self._append(transaction, match, camera, subject[0], crop)
+        return subject is not None
+
+    def add_health_change(self, camera: str, change: HealthChange) -> None:
+        with self._database.write() as transaction:
+            self._append(transaction, change, camera)
+
+    def review(self, match_id: str, verdict: Verdict, note: str, origin: Origin) -> Event:
+        """Record a verdict. A rejected match was a stranger, so its crop is erased."""
+        with self._database.write() as transaction:
+            match = self._match(transaction, match_id)
+            if not self._audit.earlier(origin, Action.REVIEW):
+                transaction.execute(
+                    "UPDATE events SET verdict = ?1, crop = iif(?1 = 'rejected', NULL, crop) "
+                    "WHERE id = ?2",
+                    (verdict.value, match_id),
+                )
+                self._database.after_commit(self._count_erasure)
+                review = Review(match_id, verdict, note, origin.author)
+                self._append(transaction, review, match.camera, match.subject_id)
+                self._audit.record(transaction, origin, Action.REVIEW, match.subject_id, [match_id])
+                match = self._match(transaction, match_id)
+        if verdict is Verdict.REJECTED:
+            self._database.scrub()
+        return match
+
+    def erase_subject(self, transaction: Connection, subject_id: str, author: str) -> None:
+        """Replace all events on a subject with one that says that they are gone."""
+        transaction.execute("DELETE FROM events WHERE subject_id = ?", (subject_id,))
+        self._database.after_commit(self._count_erasure)
+        self._append(transaction, Erasure(author), subject_id=subject_id)
+
+    def trim(self, before: datetime) -> int:
+        """Erase a batch of the events older than `before`, and say how many went."""
+        with self._database.write() as transaction:
+            erased = transaction.execute(
+                "DELETE FROM events WHERE sequence IN "
+                "(SELECT sequence FROM events WHERE time < ? ORDER BY time LIMIT ?) "
+                "RETURNING sequence",
+                (to_micros(before), TRIM_BATCH),
+            ).fetchall()
+            if erased:
+                (through,) = max(erased)
+                # An event stamped by a wrong clock may go out of turn. Older ones stay reachable.
+                (oldest,) = transaction.execute("SELECT min(sequence) FROM events").fetchone()
+                if oldest is not None:
+                    through = min(through, oldest - 1)
+                through = max(through, read_fact(transaction, "trimmed_through"))
+                write_fact(transaction, "trimmed_through", through)
+        return len(erased)
+
+    def span(self) -> tuple[int, int]:
+        """The oldest and the newest cursor that are valid."""
+        with self._database.read() as view:
+            newest = view.execute(
+                "SELECT seq FROM sqlite_sequence WHERE name = 'events'"
+            ).fetchone()
+            return read_fact(view, "trimmed_through"), newest[0] if newest else 0
+
+    def after(self, cursor: int, limit: int, *, crops: bool = False) -> list[Event]:
+        """The next events, oldest first."""
+        with self._database.read() as view:
+            if cursor < (oldest := read_fact(view, "trimmed_through")):
+                raise CursorLost(
+                    f"Events up to sequence {oldest} are no longer kept, so resuming after "
+                    f"{cursor} would leave a gap. Start after 0 for the oldest that is kept."
+                )
+            return _select(view, "sequence > ? ORDER BY sequence LIMIT ?", [cursor, limit], crops)
+
+    def matches(self, query: MatchQuery, limit: int, *, crops: bool = False) -> list[Event]:
+        """Newest first."""
+        tests = {
+            "subject_id = ?": query.subject_id,
+            "camera = ?": query.camera,
+            "verdict = ?": query.verdict and query.verdict.value,
+            "time >= ?": query.start and to_micros(query.start),
+            "time < ?": query.end and to_micros(query.end),
+            "sequence < ?": query.before_sequence,
+        }
+        wanted = {test: value for test, value in tests.items() if value is not None}
+        condition = " AND ".join(["verdict IS NOT NULL", *wanted])
+        with self._database.read() as view:
+            return _select(
+                view,
+                f"{condition} ORDER BY sequence DESC LIMIT ?",
+                [*wanted.values(), limit],
+                crops,
+            )
+
+    def _match(self, connection: Connection, match_id: str) -> Event:
+        for match in _select(connection, "events.id = ? AND verdict IS NOT NULL", [match_id]):
+            return match
+        raise NotFound("There is no match with that id. It may have been erased, or be too old.")
+
+    def _append(
+        self,
+        transaction: Connection,
+        detail: Detail,
+        camera: str = "",
+        subject_id: str = "",
+        crop: bytes | None = None,
+    ) -> None:
+        verdict = Verdict.UNREVIEWED.value if isinstance(detail, Match) else None
+        time, encoded = to_micros(self._clock.now()), msgspec.json.encode(detail)
+        transaction.execute(
+            "INSERT INTO events (id, time, node, camera, subject_id, verdict, detail, crop) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (new_id(), time, self._node, camera, subject_id, verdict, encoded, crop),
+        )
+        for listener in self.listeners:
+            self._database.after_commit(listener)
+
+    def _count_erasure(self) -> None:
+        self.erasures += 1
+
+
+def _select(
+    connection: Connection, condition: str, values: list[object], crops: bool = False
+) -> list[Event]:
+    rows = connection.execute(
+        f"""SELECT sequence, events.id, time, node, camera, subject_id, ifnull(name, ''),
+                   ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"}
+            FROM events LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}""",
+        values,
+    )
+    return [_event(*row) for row in rows]
+
+
+def _event(sequence: int, id_: str, time: int, *columns: Any) -> Event:
+    node, camera, subject_id, name, category, verdict, detail, crop = columns
+    verdict, detail = verdict and Verdict(verdict), _decode_detail(detail)
+    when = from_micros(time)
+    return Event(
+        sequence, id_, when, node, camera, subject_id, name, category, verdict, detail, crop
+    )

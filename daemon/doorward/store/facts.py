@@ -1,0 +1,14 @@
+"""The single values that a state folder remembers about itself."""
+
+from sqlite3 import Connection
+from typing import Any, Literal
+
+Fact = Literal["log_id", "trimmed_through", "running_seconds", "profile", "model_id"]
+
+
+def read_fact(connection: Connection, name: Fact) -> Any:
+    return connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()[0]
+
+
+def write_fact(connection: Connection, name: Fact, value: str | float) -> None:
+    connection.execute("UPDATE facts SET value = ? WHERE name = ?", (value, name))

@@ -1,0 +1,91 @@
+"""What the store holds, as plain values."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from doorward.arrays import Floats
+from doorward.media.box import Box
+
+
+class PhotoEntry(Struct, frozen=True, gc=False):
+    id: str
+    created: datetime
+
+
+class Subject(Struct, frozen=True, gc=False):
+    key: int  # For galleries. Users see only `id`.
+    id: str
+    name: str
+    category: str
+    reason: str
+    author: str
+    created: datetime
+    updated: datetime
+    expires: datetime
+    lapsed_at: float | None = None  # The daemon's running time when it found the entry expired.
+    photos: tuple[PhotoEntry, ...] = ()
+
+
+class Portrait(Struct, frozen=True):
+    """What is kept of a photo: enough for any profile to find and describe the face again."""
+
+    jpeg: bytes
+    box: Box  # The face within `jpeg`.
+
+
+class NewPhoto(Struct, frozen=True):
+    entry: PhotoEntry
+    digest: bytes
+    portrait: Portrait
+    model_id: str
+    template: Floats
+
+
+class Verdict(StrEnum):
+    UNREVIEWED = "unreviewed"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+
+
+class Match(Struct, frozen=True, tag="match"):
+    score: float
+    box: Box
+    frame_time: datetime
+    first_view_time: datetime
+
+
+class Review(Struct, frozen=True, tag="review"):
+    match_id: str
+    verdict: Verdict
+    note: str
+    author: str
+
+
+class Erasure(Struct, frozen=True, tag="erasure"):
+    author: str
+
+
+class HealthChange(Struct, frozen=True, tag="health"):
+    state: str
+    reason: str
+
+
+Detail = Match | Review | Erasure | HealthChange
+
+
+class Event(Struct, frozen=True):
+    """An entry in the log. The camera and the subject are empty where there is none."""
+
+    sequence: int
+    id: str
+    time: datetime
+    node: str
+    camera: str
+    subject_id: str
+    subject_name: str
+    category: str
+    verdict: Verdict | None
+    detail: Detail
+    crop: bytes | None

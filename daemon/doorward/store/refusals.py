@@ -1,0 +1,15 @@
+"""Failures that are the caller's to put right, shared by the rooms above."""
+
+from doorward.errors import DoorwardError
+
+
+class InvalidField(DoorwardError):
+    """A value is missing, malformed or past its limit."""
+
+
+class NotFound(DoorwardError):
+    """There is no such subject, photo, match or camera."""
+
+
+class LimitReached(DoorwardError):
+    """There is no room for one more."""

@@ -1,0 +1,82 @@
+-- Times are microseconds since 1970 in UTC.
+--
+-- Whatever describes a person lies after a `shield` column, which is one page of zeros.
+-- secure_delete zeroes a row where it lies, but not the copies that SQLite leaves behind when it
+-- moves rows between pages. Only the first part of a row ever moves, and it is shorter than a page.
+-- The rest is on overflow pages, which stay put and are zeroed when freed. For the same reason,
+-- no column after a shield may be indexed.
+
+CREATE TABLE facts (
+    name TEXT PRIMARY KEY,
+    value ANY NOT NULL
+) STRICT;
+
+CREATE TABLE subjects (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    author TEXT NOT NULL,
+    created INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    expires INTEGER NOT NULL,
+    lapsed_at REAL,  -- The daemon's running time when it found the entry expired.
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    name TEXT NOT NULL,
+    category TEXT NOT NULL,
+    reason TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE photos (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+    created INTEGER NOT NULL,
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    digest BLOB NOT NULL,  -- Of the upload, so that the same one is not taken twice.
+    box TEXT NOT NULL,  -- The face within `jpeg`: JSON [x, y, width, height].
+    jpeg BLOB NOT NULL
+) STRICT;
+CREATE INDEX photos_by_subject ON photos (subject, key, id, created);
+
+CREATE TABLE templates (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    model_id TEXT NOT NULL,
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    vector BLOB NOT NULL,  -- Little-endian float32. Empty if this model found no usable face.
+    UNIQUE (photo, model_id)
+) STRICT;
+
+CREATE TABLE events (
+    sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    time INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    subject_id TEXT NOT NULL,
+    verdict TEXT,  -- Matches have one, and other events do not.
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    detail BLOB NOT NULL,  -- JSON, tagged with the event's kind.
+    crop BLOB
+) STRICT;
+CREATE INDEX events_by_time ON events (time);
+CREATE INDEX events_by_subject ON events (subject_id);
+CREATE INDEX matches_by_camera ON events (camera) WHERE verdict IS NOT NULL;
+CREATE INDEX matches_by_verdict ON events (verdict) WHERE verdict IS NOT NULL;
+
+-- It outlives the subjects, so it knows them only by their opaque ids.
+CREATE TABLE audit (
+    sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+    time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject_id TEXT NOT NULL,
+    targets TEXT NOT NULL,  -- JSON: the ids of the photos or match, or the names of the fields.
+    request BLOB  -- A digest of the caller's request id.
+) STRICT;
+CREATE UNIQUE INDEX audit_by_request ON audit (request) WHERE request IS NOT NULL;
+
+CREATE TABLE backgrounds (
+    camera TEXT NOT NULL,
+    model_id TEXT NOT NULL,
+    statistics BLOB NOT NULL,
+    UNIQUE (camera, model_id)
+) STRICT;

@@ -1,0 +1,108 @@
+"""What a model has made of the photos and cameras. All of it can be made again."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from doorward.arrays import Floats
+from doorward.media.box import Box
+from doorward.store.database import Database
+from doorward.store.facts import read_fact, write_fact
+from doorward.store.records import Portrait
+
+_VALUE = np.dtype("<f4")
+_USABLE = "FROM photos JOIN templates ON photo = key WHERE model_id = ? AND length(vector) > 0"
+
+
+class ModelInUse(NamedTuple):
+    """Both are empty in a new state."""
+
+    profile: str
+    model_id: str
+
+
+def insert_template(
+    transaction: Connection, photo_id: str, model_id: str, template: Floats | None
+) -> None:
+    """Does nothing if the photo has been erased meanwhile."""
+    transaction.execute(
+        "INSERT INTO templates (photo, model_id, vector) SELECT key, ?, ? FROM photos WHERE id = ?",
+        (model_id, b"" if template is None else template.astype(_VALUE).tobytes(), photo_id),
+    )
+
+
+class Templates:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def model_in_use(self) -> ModelInUse:
+        """The model that every photo has been described by."""
+        with self._database.read() as view:
+            return ModelInUse(read_fact(view, "profile"), read_fact(view, "model_id"))
+
+    def adopt(self, model: ModelInUse) -> None:
+        """Make `model` the one in use, and delete what other models made."""
+        with self._database.write() as transaction:
+            write_fact(transaction, "profile", model.profile)
+            write_fact(transaction, "model_id", model.model_id)
+            transaction.execute("DELETE FROM templates WHERE model_id != ?", (model.model_id,))
+            transaction.execute("DELETE FROM backgrounds WHERE model_id != ?", (model.model_id,))
+
+    def by_subject(self, model_id: str) -> dict[int, Floats]:
+        """The samples (k, d) of each subject who has any, by key."""
+        vectors = defaultdict(list)
+        with self._database.read() as view:
+            for subject, vector in view.execute(f"SELECT subject, vector {_USABLE}", (model_id,)):
+                vectors[subject].append(vector)
+        return {
+            subject: np.frombuffer(bytearray().join(rows), _VALUE).reshape(len(rows), -1)
+            for subject, rows in vectors.items()
+        }
+
+    def by_photo(self, model_id: str, subject_key: int) -> dict[str, Floats]:
+        """One subject's templates (d,), by photo id."""
+        with self._database.read() as view:
+            rows = view.execute(
+                f"SELECT id, vector {_USABLE} AND subject = ?", (model_id, subject_key)
+            )
+            return {id_: np.frombuffer(bytearray(vector), _VALUE) for id_, vector in rows}
+
+    def undescribed(self, model_id: str) -> list[str]:
+        """The ids of the photos that this model has yet to see."""
+        with self._database.read() as view:
+            rows = view.execute(
+                "SELECT id FROM photos WHERE NOT EXISTS "
+                "(SELECT 1 FROM templates WHERE photo = key AND model_id = ?)",
+                (model_id,),
+            )
+            return [id_ for (id_,) in rows]
+
+    def portrait(self, photo_id: str) -> Portrait | None:
+        with self._database.read() as view:
+            row = view.execute("SELECT jpeg, box FROM photos WHERE id = ?", (photo_id,)).fetchone()
+        return Portrait(row[0], Box(*json.loads(row[1]))) if row else None
+
+    def add(self, model_id: str, templates: Mapping[str, Floats | None]) -> None:
+        """Save templates by photo id. None says that the model found no usable face."""
+        with self._database.write() as transaction:
+            for photo_id, template in templates.items():
+                insert_template(transaction, photo_id, model_id, template)
+
+    def background(self, camera: str, model_id: str) -> bytes | None:
+        """The statistics of strangers at a camera, as last saved."""
+        with self._database.read() as view:
+            row = view.execute(
+                "SELECT statistics FROM backgrounds WHERE camera = ? AND model_id = ?",
+                (camera, model_id),
+            ).fetchone()
+        return row[0] if row else None
+
+    def save_background(self, camera: str, model_id: str, statistics: bytes) -> None:
+        with self._database.write() as transaction:
+            transaction.execute(
+                "REPLACE INTO backgrounds VALUES (?, ?, ?)", (camera, model_id, statistics)
+            )

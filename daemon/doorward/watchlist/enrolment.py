@@ -1,0 +1,226 @@
+"""The rules for taking photos, for a new subject or a listed one."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from doorward.arrays import Floats
+from doorward.encoding.profile import Profile
+from doorward.errors import DoorwardError
+from doorward.matching.decision import already_listed, resembles
+from doorward.media.box import Box
+from doorward.media.photos import decode_photo
+from doorward.media.picture import Picture
+from doorward.store.audit import Action, Origin
+from doorward.store.database import new_id
+from doorward.store.records import NewPhoto, PhotoEntry, Subject
+from doorward.store.refusals import InvalidField, LimitReached
+from doorward.watchlist.portraits import take_portrait
+from doorward.watchlist.texts import checked
+from doorward.watchlist.watchlist import Details, NameTaken, WatchList
+
+MAX_PHOTOS = 100  # For one subject.
+SAME_PICTURE = 0.9999  # Templates this similar come from one picture, however it was saved.
+
+
+class AlreadyListed(DoorwardError):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(
+            f'This face is already listed as "{subject.name}". '
+            "Enrol it under that name, or use --force if it is someone else."
+        )
+        self.subject_id = subject.id
+
+
+class NotAlike(DoorwardError):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(
+            f'This face does not look like the other photos of "{subject.name}". '
+            "Check the photo, or use --force if it is the same person."
+        )
+
+
+class PhotoRefused(DoorwardError):
+    """Which of a request's photos was refused, and why."""
+
+    def __init__(self, position: int, cause: DoorwardError) -> None:
+        super().__init__(str(cause))
+        self.position = position
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Upload:
+    source: bytes | Picture  # A photo file, or a camera's frame.
+    box: Box | None = None
+
+    @cached_property
+    def digest(self) -> bytes:
+        content = self.source if isinstance(self.source, bytes) else new_id().encode()
+        return hashlib.sha256(content + repr(self.box).encode()).digest()
+
+    def picture(self) -> Picture:
+        return decode_photo(self.source) if isinstance(self.source, bytes) else self.source
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """Photos of one person, and what to do about doubtful ones."""
+
+    uploads: Sequence[Upload]
+    force: bool = False  # Take a face that is listed as someone else, or is unlike the subject.
+    skip_refused: bool = False  # Take the good photos, instead of all or none.
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    subject: Subject
+    created: bool
+    photos_added: int
+    refusals: list[PhotoRefused] = field(default_factory=list)
+
+
+class Enrolment:
+    """Thread-safe. Finding and describing faces, which is most of the work, takes no lock."""
+
+    def __init__(self, watchlist: WatchList) -> None:
+        self._list = watchlist
+        self._store = watchlist.store
+
+    def enrol(
+        self, details: Details, offer: Offer, origin: Origin, *, allow_existing: bool = False
+    ) -> Outcome:
+        """List a person. With `allow_existing`, a listed name gains the photos and `details`."""
+        name = checked("name", details.get("name", ""))
+
+        def subject() -> Subject:
+            listed = self._list.roster.named(name)
+            if listed is None:
+                return self._list.revised(self._blank(origin), {"expires": None, **details})
+            if not allow_existing:
+                raise NameTaken(listed)
+            return self._list.revised(listed, {**details, "name": listed.name})
+
+        return self._take(subject, offer, origin)
+
+    def add_photos(self, subject_id: str, offer: Offer, origin: Origin) -> Outcome:
+        return self._take(lambda: self._list.roster.get(subject_id), offer, origin)
+
+    def _take(self, subject: Callable[[], Subject], offer: Offer, origin: Origin) -> Outcome:
+        """`subject` is asked twice: to fail before the slow part, and then under the lock."""
+        if not offer.uploads:
+            raise InvalidField("There is no photo: send at least one.")
+        if len(offer.uploads) > MAX_PHOTOS:
+            raise _too_many()
+        while not (earlier := self._replayed(origin)):
+            profile, intended = self._list.index.profile, subject()
+            held = self._held(intended)
+            photos, refusals = self._described(profile, offer, held)
+            with self._list.lock:
+                if earlier := self._replayed(origin):
+                    break
+                intended = subject()
+                # Start again if the work rested on something that has changed since.
+                if profile is self._list.index.profile and held <= self._held(intended):
+                    return self._admit(intended, photos, refusals, offer, origin)
+        return earlier
+
+    def _replayed(self, origin: Origin) -> Outcome | None:
+        entry = self._store.audit.earlier(origin, Action.ENROL, Action.ADD_PHOTOS)
+        if entry is None:
+            return None
+        with self._list.lock:  # The first attempt may be on disk but not yet in the roster.
+            subject = self._list.roster.get(entry.subject_id)
+        added = sum(photo.id in entry.targets for photo in subject.photos)
+        return Outcome(subject, entry.action is Action.ENROL, added)
+
+    def _blank(self, origin: Origin) -> Subject:
+        key, now = self._store.subjects.last_key() + 1, self._list.clock.now()
+        return Subject(key, new_id(), "", "", "", origin.author, now, now, now)
+
+    def _held(self, subject: Subject) -> set[bytes]:
+        return self._store.subjects.digests(subject.key) if subject.photos else set()
+
+    def _described(
+        self, profile: Profile, offer: Offer, held: set[bytes]
+    ) -> tuple[dict[int, NewPhoto], list[PhotoRefused]]:
+        """The usable uploads by position, less those already `held`, and the unusable ones."""
+        photos, refusals = {}, []
+        for position, upload in enumerate(offer.uploads):
+            if upload.digest in held:
+                continue
+            try:
+                portrait, template = take_portrait(profile, upload.picture(), upload.box)
+            except DoorwardError as error:
+                refusals.append(PhotoRefused(position, error.with_traceback(None)))
+                if not offer.skip_refused:
+                    raise refusals[0] from error
+                continue
+            entry = PhotoEntry(new_id(), self._list.clock.now())
+            photos[position] = NewPhoto(entry, upload.digest, portrait, profile.model_id, template)
+        return photos, refusals
+
+    def _admit(
+        self,
+        subject: Subject,
+        photos: dict[int, NewPhoto],
+        refusals: list[PhotoRefused],
+        offer: Offer,
+        origin: Origin,
+    ) -> Outcome:
+        added, doubts = self._vetted(subject, photos, force=offer.force)
+        refusals = sorted(refusals + doubts, key=lambda refusal: refusal.position)
+        if refusals and (not offer.skip_refused or len(refusals) == len(offer.uploads)):
+            raise refusals[0]
+        created = not subject.photos
+        subject = replace(subject, photos=(*subject.photos, *(photo.entry for photo in added)))
+        if len(subject.photos) > MAX_PHOTOS:
+            raise _too_many()
+        action = Action.ENROL if created else Action.ADD_PHOTOS
+        subject = self._list.commit(subject, origin, action, added=added)
+        return Outcome(subject, created, len(added), refusals)
+
+    def _vetted(
+        self, subject: Subject, photos: dict[int, NewPhoto], *, force: bool
+    ) -> tuple[list[NewPhoto], list[PhotoRefused]]:
+        """The photos that add something and raise no doubt, and the doubts."""
+        model_id = self._list.index.profile.model_id
+        samples = [*self._store.templates.by_photo(model_id, subject.key).values()]
+        added: list[NewPhoto] = []
+        # A photo may resemble one that comes after it, so go round until no more are taken.
+        while True:
+            taken, doubts = len(added), []
+            for position, photo in photos.items():
+                if any(sample @ photo.template > SAME_PICTURE for sample in samples):
+                    continue
+                if not force and (doubt := self._doubt(subject, photo.template, samples)):
+                    doubts.append(PhotoRefused(position, doubt))
+                else:
+                    added.append(photo)
+                    samples.append(photo.template)
+            if not doubts or len(added) == taken:
+                return added, doubts
+
+    def _doubt(
+        self, subject: Subject, template: Floats, samples: list[Floats]
+    ) -> DoorwardError | None:
+        index = self._list.index
+        for gallery in filter(len, index.galleries):
+            key = already_listed(template, gallery, index.profile.reference)
+            if (
+                key is not None
+                and key != subject.key
+                and (other := self._list.roster.with_key(key))
+            ):
+                return AlreadyListed(other)
+        if samples and not resembles(template, np.array(samples), index.profile.reference):
+            return NotAlike(subject)
+        return None
+
+
+def _too_many() -> LimitReached:
+    return LimitReached(f"A subject can have at most {MAX_PHOTOS} photos: choose the best few.")

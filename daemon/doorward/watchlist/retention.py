@@ -1,0 +1,63 @@
+"""Expires entries, and erases what has been kept for long enough."""
+
+import logging
+import threading
+
+from msgspec.structs import replace
+
+from doorward.store.audit import Action, Origin
+from doorward.store.records import Subject
+from doorward.watchlist.terms import Standing
+from doorward.watchlist.watchlist import WatchList
+
+log = logging.getLogger(__name__)
+
+RETENTION = Origin("retention")
+
+
+class Retention:
+    """The calendar expires an entry, but only running time erases it.
+
+    A wrong clock, or a backup restored long after it was made, therefore costs no entry.
+    """
+
+    def __init__(self, watchlist: WatchList) -> None:
+        self._list = watchlist
+        self._store = watchlist.store
+        self._clock = watchlist.clock
+        self._settings = watchlist.terms.settings
+        self._run_began = self._clock.monotonic() - self._store.subjects.running_seconds()
+        self._expiring = 0
+
+    def sweep(self, stopping: threading.Event) -> None:
+        """Do what has fallen due. It gives way to other changes, and returns early on `stopping`."""
+        running = self._clock.monotonic() - self._run_began
+        self._store.subjects.save_running_seconds(running)
+        for subject in self._list.roster.all():
+            if stopping.is_set():
+                return
+            if subject.lapsed_at is not None or self._list.standing(subject) is Standing.EXPIRED:
+                with self._list.lock:
+                    if latest := self._list.roster.with_key(subject.key):
+                        self._settle(latest, running)
+        cutoff = self._clock.now() - self._settings.events
+        while self._store.events.trim(cutoff) and not stopping.wait(0.01):
+            pass
+        self._store.scrub()  # This also finishes an erasure that a crash or a reader cut short.
+        self._warn()
+
+    def _settle(self, subject: Subject, running: float) -> None:
+        if self._list.standing(subject) is not Standing.EXPIRED:
+            self._list.commit(replace(subject, lapsed_at=None), RETENTION, Action.REVIVE)
+        elif subject.lapsed_at is None:
+            self._list.commit(replace(subject, lapsed_at=running), RETENTION, Action.EXPIRE)
+        elif running - subject.lapsed_at >= self._settings.grace.total_seconds():
+            self._list.forget(subject.id, RETENTION)
+
+    def _warn(self) -> None:
+        expiring = self._list.census()[Standing.EXPIRING]
+        if expiring > self._expiring:
+            log.warning(
+                "Entries that expire within %d days: %d", self._settings.warning.days, expiring
+            )
+        self._expiring = expiring
