@@ -17,8 +17,12 @@ def plain(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def print_json(record: Mapping[str, object]) -> None:
-    print(json.dumps(record), flush=True)
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(*records: Mapping[str, object]) -> None:
+    print("".join(json.dumps(record) + "\n" for record in records), end="", flush=True)
 
 
 def print_line(text: str) -> None:
@@ -26,7 +30,7 @@ def print_line(text: str) -> None:
 
 
 def note(text: str) -> None:
-    print(plain(text), file=sys.stderr, flush=True)
+    sys.stderr.write(plain(text) + "\n")  # In one piece, since threads call it too.
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -50,7 +50,7 @@ class CameraAddress:
         text = text.strip()
         if not text or not text.isprintable():
             raise DoorwardError(
-                f"The camera's address is empty or holds a control character: write it as {_EXAMPLE}."
+                f"The camera's address is empty or not one line: write it as {_EXAMPLE}."
             )
         if text.startswith("file://"):
             text = unquote(text.removeprefix("file://"))

@@ -1,7 +1,7 @@
 """A decoded video frame, of which only the regions in use are ever converted."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import cast
 
 import av
@@ -18,7 +18,7 @@ _PLANAR = {
     f"yuv{jpeg}{name}p{suffix}": (bits, across, down)
     for name, across, down in [("420", 1, 1), ("422", 1, 0), ("444", 0, 0), ("440", 0, 1)]
     for jpeg, suffix, bits in [("", "", 8), ("j", "", 8), ("", "10le", 10), ("", "12le", 12)]
-}
+} | {"gray": (8, 0, 0), "gray10le": (10, 0, 0)}
 # The shares of red and blue in luma, by the matrix's number in ITU-T H.273.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 _BT601 = (0.299, 0.114)  # What FFmpeg and JPEG mean when a stream does not say.
@@ -30,7 +30,7 @@ class _Planes:
     """Views of the decoder's own memory. Above 8 bits they hold uint16."""
 
     luma: Pixels
-    chroma: tuple[Pixels, ...]  # Cb and Cr.
+    chroma: list[Pixels]  # Cb and Cr, or none if the stream is grey.
     chroma_shift: tuple[int, int]
     bits: int
     black: int
@@ -49,6 +49,7 @@ class Frame:
     ) -> None:
         self._decoded = decoded
         self._turns = round((decoded.rotation - rotate) / 90) % 4  # Anticlockwise.
+        self._known_planes: _Planes | None = None
         self.seconds = seconds
         self.decoded_at = decoded_at
 
@@ -73,28 +74,19 @@ class Frame:
 
     def colour(self, region: Box, size: Size) -> Pixels:
         planes = self._planes
+        if not planes.chroma:
+            return cast(Pixels, cv2.cvtColor(self.grey(region, size), cv2.COLOR_GRAY2RGB))
         region, size = self._as_stored(region), self._turned(size)
         luma = _cut(planes.luma, region, (0, 0), size)
         chroma = [_cut(plane, region, planes.chroma_shift, size) for plane in planes.chroma]
         rgb = cv2.transform(cv2.merge([luma, *chroma]), planes.to_rgb)
         return self._upright(cast(Pixels, rgb if planes.bits == 8 else cv2.convertScaleAbs(rgb)))
 
-    @cached_property
+    @property
     def _planes(self) -> _Planes:
-        frame = self._decoded
-        if frame.format.name not in _PLANAR:  # Grey, packed or RGB: webcams and screen captures.
-            frame = _as_planar(frame)
-        name = frame.format.name
-        bits, across, down = _PLANAR[name]
-        dtype = np.dtype(np.uint8 if bits == 8 else np.uint16)
-        luma, *chroma = (
-            np.ndarray((p.height, p.width), dtype, memoryview(p), 0, (p.line_size, dtype.itemsize))
-            for p in frame.planes
-        )
-        full_range = frame.color_range == ColorRange.JPEG or name.startswith("yuvj")
-        black = 0 if full_range else 16 << (bits - 8)
-        to_rgb = _rgb_matrix(_LUMA_SHARES.get(frame.colorspace, _BT601), black, bits)
-        return _Planes(luma, tuple(chroma), (across, down), bits, black, to_rgb)
+        # Not `cached_property`, whose one lock all cameras would share on Python 3.11.
+        self._known_planes = self._known_planes or _planes_of(self._decoded)
+        return self._known_planes
 
     def _turned(self, size: Size) -> Size:
         return (size[1], size[0]) if self._turns % 2 else size
@@ -121,9 +113,25 @@ def _cut(plane: Pixels, region: Box, shift: tuple[int, int], size: Size) -> Pixe
     return resize(plane[rows, columns], size)
 
 
-def _as_planar(frame: av.VideoFrame) -> av.VideoFrame:
-    rgb = frame.to_ndarray(format="rgb24", threads=1)
-    return av.VideoFrame.from_ndarray(rgb, "rgb24").reformat(format="yuvj444p", threads=1)
+def _planes_of(frame: av.VideoFrame) -> _Planes:
+    if frame.format.name not in _PLANAR:  # Packed or RGB, as from webcams and screen captures.
+        rgb = frame.to_ndarray(format="rgb24", threads=1)
+        luma, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
+        chroma = cast(list[Pixels], [blue, red])
+        return _Planes(cast(Pixels, luma), chroma, (0, 0), 8, 0, _rgb_matrix(_BT601, 0, 8))
+    bits, across, down = _PLANAR[frame.format.name]
+    dtype = np.dtype(np.uint8 if bits == 8 else np.uint16)
+    views: list[Pixels] = [
+        np.ndarray((p.height, p.width), dtype, memoryview(p), 0, (p.line_size, dtype.itemsize))
+        for p in frame.planes
+    ]
+    if frame.color_range == ColorRange.UNSPECIFIED:
+        full_range = frame.format.name.startswith(("yuvj", "gray"))
+    else:
+        full_range = frame.color_range == ColorRange.JPEG
+    black = 0 if full_range else 16 << (bits - 8)
+    to_rgb = _rgb_matrix(_LUMA_SHARES.get(frame.colorspace, _BT601), black, bits)
+    return _Planes(views[0], views[1:], (across, down), bits, black, to_rgb)
 
 
 @cache

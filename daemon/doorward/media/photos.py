@@ -10,10 +10,23 @@ from pillow_heif import register_heif_opener
 
 from doorward.arrays import Pixels
 from doorward.errors import DoorwardError
-from doorward.media.folders import MAX_PHOTO_BYTES, UnreadablePhoto, photo_bytes
+from doorward.media.folders import (
+    MAX_PHOTO_BYTES,
+    PHOTO_SUFFIXES,
+    VIDEO_SUFFIXES,
+    UnreadablePhoto,
+    photo_bytes,
+)
 from doorward.media.picture import Photo
 
-__all__ = ["MAX_PHOTO_PIXELS", "UnreadablePhoto", "decode_photo", "encode_jpeg", "read_photo"]
+__all__ = [
+    "MAX_PHOTO_PIXELS",
+    "UnreadablePhoto",
+    "decode_photo",
+    "encode_jpeg",
+    "is_photo",
+    "read_photo",
+]
 
 MAX_PHOTO_PIXELS = 80_000_000
 # Pillow's own list includes formats that start other programs.
@@ -48,6 +61,17 @@ def decode_photo(data: bytes) -> Photo:
         ) from error
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         raise UnreadablePhoto("The photo is damaged or cut short: copy it again.") from error
+
+
+def is_photo(path: Path) -> bool:
+    """Whether the file is meant as a photo: by its name, or else by its first bytes."""
+    if path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+        return path.suffix.lower() in PHOTO_SUFFIXES
+    try:
+        Image.open(path, formats=_FORMATS).close()
+    except (OSError, Image.DecompressionBombError) as error:
+        return isinstance(error, Image.DecompressionBombError)
+    return True
 
 
 def read_photo(path: Path) -> Photo:

@@ -14,7 +14,6 @@ MAX_FRAME_PIXELS = 8192 * 4320
 # Playlists are left out: whatever its name, one would make FFmpeg open other files.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,dhav,h264,hevc,mjpeg"
 FILE_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
-USUAL_FRAME_SECONDS = 1 / 25
 
 
 class UnreadableVideo(DoorwardError):
@@ -63,8 +62,9 @@ def decode(decoder: av.VideoCodecContext, packet: "av.Packet | None") -> list[av
         return []
 
 
-def timestamp(frame: av.VideoFrame, tick: float) -> float | None:
-    return None if frame.pts is None else frame.pts * tick
+def frame_seconds(stream: av.VideoStream) -> float:
+    """The usual time from one frame to the next."""
+    return float(1 / (stream.guessed_rate or 25))
 
 
 def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
@@ -75,12 +75,11 @@ def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
             f"file:{path}", container_options=FILE_OPTIONS, metadata_errors="replace"
         ) as container:
             stream = video_stream(container)
-            tick = float(stream.time_base or 0)
-            step = float(1 / stream.guessed_rate) if stream.guessed_rate else USUAL_FRAME_SECONDS
+            step = frame_seconds(stream)
             for packet in container.demux(stream):
                 for decoded in decode(stream.codec_context, packet):
                     empty = False
-                    seconds = timeline.place(timestamp(decoded, tick), step, float("inf"))
+                    seconds = timeline.place(decoded.time, step, float("inf"))
                     yield Frame(decoded, seconds, clock.monotonic())
     except UnreadableVideo as error:
         raise UnreadableVideo(f"{path}: {error}") from error

@@ -1,0 +1,100 @@
+"""A watch list held in memory, and the one camera that `scan` takes its files to be."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from doorward.arrays import Floats
+from doorward.catalog import Catalog
+from doorward.cli.findings import Finding
+from doorward.cli.output import note, progress
+from doorward.clock import Clock
+from doorward.encoding.profile import CLASSIC_NOTICE, Profile, load_profile
+from doorward.encoding.settings import ProfileName
+from doorward.errors import DoorwardError
+from doorward.faces.portrait import UnusablePhoto, portrait_face
+from doorward.matching.background import Background
+from doorward.matching.gallery import Gallery
+from doorward.matching.settings import MatcherName
+from doorward.media.photos import UnreadablePhoto, is_photo, read_photo
+from doorward.media.video import read_video
+from doorward.pipeline.analyser import Analyser
+from doorward.pipeline.settings import AnalysisSettings
+from doorward.pipeline.sighting import Sighting
+from doorward.pipeline.stills import PhotoAnalyser
+
+_THREADS = min(os.cpu_count() or 1, 4)  # Each may hold a phone's photo of 150 MB.
+
+
+class Scanner:
+    def __init__(
+        self,
+        people: Mapping[str, list[Path]],
+        profile: ProfileName,
+        matcher: MatcherName,
+        false_alert_rate: float | None,
+    ) -> None:
+        self._profile = load_profile(profile, Catalog())
+        if profile == "auto" and self._profile.name == "classic":
+            note(CLASSIC_NOTICE)
+        samples = _describe_people(self._profile, people)
+        self._names = list(samples)
+        gallery = Gallery.build(dict(enumerate(samples.values())), self._profile.reference, matcher)
+        self._gallery = lambda: gallery
+        self._settings = (
+            AnalysisSettings(false_alert_rate) if false_alert_rate else AnalysisSettings()
+        )
+        self._background = Background(self._profile.reference)
+        self._stills = PhotoAnalyser(self._profile, self._gallery, self._settings)
+
+    def findings(self, path: Path) -> Iterator[Finding]:
+        still = is_photo(path)
+        for seen in self._stills.analyse(read_photo(path)) if still else self._visits(path):
+            name = None if seen.subject is None else self._names[seen.subject]
+            seconds = None if still else seen.seconds
+            yield Finding(path, name, seen.score, seen.box, seen.flaw, seconds)
+
+    def _visits(self, path: Path) -> Iterator[Sighting]:
+        analyser = Analyser(
+            self._profile, self._gallery, self._settings, background=self._background
+        )
+        for frame in read_video(path, Clock()):
+            if analyser.due(frame):
+                yield from analyser.analyse(frame)
+        yield from analyser.finish()
+
+
+def _describe_people(profile: Profile, people: Mapping[str, list[Path]]) -> dict[str, Floats]:
+    """A template for each usable photo, by name. It says what it leaves out."""
+    samples = {}
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        results = pool.map(lambda photos: [_describe(profile, p) for p in photos], people.values())
+        with progress("Reading the watch list", len(people)) as advance:
+            for name, described in zip(people, results, strict=True):
+                if templates := [template for template in described if template is not None]:
+                    samples[name] = np.stack(templates)
+                else:
+                    note(f"{name} has no usable photo, and is not looked for.")
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not samples:
+        raise DoorwardError(
+            "The watch list is empty: give --watchlist a folder that holds "
+            "a folder of clear photos for each person."
+        )
+    return samples
+
+
+def _describe(profile: Profile, path: Path) -> Floats | None:
+    try:
+        return profile.encode(portrait_face(profile.finder, read_photo(path)))
+    except UnreadablePhoto as error:
+        note(str(error))
+    except UnusablePhoto as error:
+        note(f"{path}: {error}")
+    return None

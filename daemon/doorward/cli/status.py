@@ -1,0 +1,82 @@
+"""`doorward status`."""
+
+from pathlib import Path
+
+import click
+
+from doorward.cli.options import json_option, state_option
+from doorward.cli.output import counted, print_json, print_line, print_table
+from doorward.cli.records import local_time, utc_time, word
+from doorward.client import Client
+from doorward.errors import DoorwardError
+from doorward.v1.admin_pb2 import GetStatusResponse
+from doorward.v1.cameras_pb2 import Camera, CameraState
+
+
+@click.command()
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0),
+    default=0,
+    metavar="SECONDS",
+    help="How long to wait for the daemon to be ready.",
+)
+@state_option
+@json_option
+def status(wait: float, state: Path | None, as_json: bool) -> None:
+    """Show how the daemon and its cameras are doing. The exit status is 0 once it is ready."""
+    with Client(state) as client:
+        report = client.status(wait)
+    if as_json:
+        print_json(_record(report))
+    else:
+        _show(report)
+    if not report.healthy:
+        raise DoorwardError(" ".join(["The daemon cannot deliver matches.", *report.notices]))
+
+
+def _show(report: GetStatusResponse) -> None:
+    health = "ready" if report.healthy else "unhealthy"
+    print_line(
+        f"doorward {report.version} on {report.node} is {health}, "
+        f"and has run since {local_time(report.start_time)}."
+    )
+    print_line(
+        f"{counted(report.subjects, 'subject')} ({report.subjects_expiring} expiring, "
+        f"{report.subjects_expired} expired), profile {report.profile}, matcher {report.matcher}."
+    )
+    if report.metrics_address:
+        print_line(f"Metrics: http://{report.metrics_address}/metrics")
+    print_line("")
+    if report.cameras:
+        headings = ["Camera", "State", "Picture", "Visits", "Matches", "Dropped", "Address"]
+        print_table(headings, map(_camera_row, report.cameras))
+    else:
+        print_line("No camera is set up: start the daemon with --camera NAME=URL.")
+    troubles = [f"{camera.name}: {camera.reason}" for camera in report.cameras if camera.reason]
+    for line in [*troubles, *report.notices]:
+        print_line("")
+        print_line(line)
+
+
+def _camera_row(camera: Camera) -> list[object]:
+    size = f"{camera.width}x{camera.height}" if camera.width else "-"
+    state = word(CameraState.Name(camera.state))
+    counts = [camera.visits, camera.matches, camera.frames_dropped]
+    return [camera.name, state, size, *counts, camera.url]
+
+
+def _record(report: GetStatusResponse) -> dict[str, object]:
+    return _fields(report) | {
+        "start_time": utc_time(report.start_time),
+        "notices": list(report.notices),
+        "cameras": [
+            _fields(camera) | {"state": word(CameraState.Name(camera.state))}
+            for camera in report.cameras
+        ],
+    }
+
+
+def _fields(message: GetStatusResponse | Camera) -> dict[str, object]:
+    """Protobuf's own JSON would leave out zeros, and put large numbers in quotes."""
+    return {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}

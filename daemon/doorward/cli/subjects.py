@@ -1,0 +1,180 @@
+"""`doorward enroll`, `list` and `forget`."""
+
+import sys
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from doorward.cli.options import json_option, state_option
+from doorward.cli.output import counted, note, plain, print_json, print_line, print_table
+from doorward.cli.records import box_list, local_time, utc_time, word
+from doorward.client import Client, Refused
+from doorward.errors import DoorwardError
+from doorward.media.folders import photo_bytes
+from doorward.v1.common_pb2 import Box, Refusal
+from doorward.v1.watchlist_pb2 import PhotoUpload, Subject, SubjectState
+
+
+def _text(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise click.BadParameter("it is not UTF-8: check the terminal's encoding.") from None
+    return text
+
+
+def _expiry(text: str) -> datetime:
+    from doorward.cli.dates import parse_expiry  # `list` need not wait for the parser to load.
+
+    try:
+        return parse_expiry(text)
+    except DoorwardError as error:
+        raise click.BadParameter(plain(str(error))) from error
+
+
+def _box(text: str) -> Box:
+    try:
+        x, y, width, height = map(int, text.strip("[]() ").split(","))
+        return Box(x=x, y=y, width=width, height=height)
+    except ValueError:
+        raise click.BadParameter("give four whole numbers, such as 120,80,64,64.") from None
+
+
+def entry_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What `enroll` and `import` both say of an entry."""
+    for option in (
+        click.option(
+            "--force",
+            is_flag=True,
+            help="Take a face that is listed under another name, or is unlike the subject.",
+        ),
+        click.option(
+            "--expires",
+            type=_expiry,
+            metavar="DATE",
+            help="The entry's last day. [default: the category's term, or 365 days]",
+        ),
+        click.option("--reason", type=_text, default="", metavar="TEXT", help="Why it is listed."),
+        click.option(
+            "--category", type=_text, default="", metavar="WORD", help="Such as staff or barred."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("name", type=_text)
+@click.argument("photos", metavar="PHOTO...", nargs=-1, type=click.Path(path_type=Path))
+@entry_options
+@click.option("--box", type=_box, metavar="X,Y,W,H", help="Which face, where there are several.")
+@click.option("--camera", type=_text, metavar="NAME", help="Take the face from this live camera.")
+@state_option
+@json_option
+def enroll(
+    name: str,
+    photos: tuple[Path, ...],
+    category: str,
+    reason: str,
+    expires: datetime | None,
+    force: bool,
+    box: Box | None,
+    camera: str | None,
+    state: Path | None,
+    as_json: bool,
+) -> None:
+    """Put NAME on the watch list, or give a listed NAME more photos.
+
+    It returns when the subject is on disk and searchable. If one photo is refused, nothing changes.
+    """
+    if bool(photos) == bool(camera):
+        raise click.UsageError("Give either photos or --camera.")
+    if box and len(photos) > 1:
+        raise click.UsageError("--box chooses a face in one photo: enrol the others separately.")
+    uploads = [PhotoUpload(image=photo_bytes(path), box=box) for path in photos]
+    with Client(state) as client:
+        try:
+            response = client.enroll(
+                name,
+                uploads or [PhotoUpload(camera=camera, box=box)],
+                category=category,
+                reason=reason,
+                expires=expires,
+                force=force,
+            )
+        except Refused as error:
+            raise DoorwardError(_explained(error.refusal, photos)) from error
+    subject = response.subject
+    if as_json:
+        print_json(_record(subject) | {"created": response.created, "added": response.photos_added})
+    else:
+        added, until = counted(response.photos_added, "photo"), local_time(subject.expire_time)
+        if response.created:
+            print_line(f"Enrolled {subject.name} from {added}, until {until}.")
+        else:
+            print_line(f"{subject.name} gained {added}, and is listed until {until}.")
+
+
+@click.command("list")
+@state_option
+@json_option
+def list_subjects(state: Path | None, as_json: bool) -> None:
+    """Show the subjects by name, expired ones included."""
+    with Client(state) as client:
+        subjects = list(client.subjects())
+    if as_json:
+        print_json(*map(_record, subjects))
+    elif subjects:
+        print_table(["Name", "Category", "Photos", "Expires", "State", "Id"], map(_row, subjects))
+    else:
+        note("The watch list is empty: add someone with `doorward enroll NAME PHOTO`.")
+
+
+@click.command()
+@click.argument("who", metavar="NAME|ID", type=_text)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@state_option
+@json_option
+def forget(who: str, yes: bool, state: Path | None, as_json: bool) -> None:
+    """Erase a subject for good, with their photos and matches. On a terminal it asks first."""
+    with Client(state) as client:
+        subject = client.subject(who)
+        if not yes and sys.stdin.isatty():
+            question = f"Erase {plain(subject.name)}, with their photos and matches, for good?"
+            click.confirm(question, abort=True, err=True)
+        client.forget(subject.id)
+    if as_json:
+        print_json({"id": subject.id, "name": subject.name})
+    else:
+        print_line(f"Erased {subject.name}.")
+
+
+def _explained(refusal: Refusal, photos: tuple[Path, ...]) -> str:
+    text = refusal.message
+    if photos and refusal.HasField("photo_index"):
+        text = f"{photos[refusal.photo_index]}: {text}"
+    if len(refusal.boxes) > 1:
+        choices = (f"--box {','.join(map(str, box_list(box)))}" for box in refusal.boxes)
+        text += f" Add {' or '.join(choices)}."
+    return text
+
+
+def _record(subject: Subject) -> dict[str, object]:
+    return {
+        "id": subject.id,
+        "name": subject.name,
+        "category": subject.category,
+        "reason": subject.reason,
+        "author": subject.author,
+        "created_at": utc_time(subject.create_time),
+        "expires": utc_time(subject.expire_time),
+        "state": word(SubjectState.Name(subject.state)),
+        "photos": len(subject.photos),
+    }
+
+
+def _row(subject: Subject) -> list[object]:
+    last_day, state = local_time(subject.expire_time)[:10], word(SubjectState.Name(subject.state))
+    return [subject.name, subject.category, len(subject.photos), last_day, state, subject.id]

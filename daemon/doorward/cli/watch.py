@@ -1,0 +1,96 @@
+"""`doorward watch`."""
+
+import contextlib
+from pathlib import Path
+
+import click
+
+from doorward.cli.options import json_option, state_option
+from doorward.cli.output import note, print_json, print_line
+from doorward.cli.records import box_list, local_time, utc_time, word
+from doorward.client import Client
+from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
+
+
+@click.command()
+@click.option(
+    "--after",
+    type=click.IntRange(0, 2**63 - 1),
+    metavar="SEQUENCE",
+    help="Start after this event. 0 starts at the oldest kept. [default: now]",
+)
+@click.option("--no-follow", is_flag=True, help="Stop at the newest event.")
+@click.option("--all", "everything", is_flag=True, help="Add reviews, erasures and health.")
+@state_option
+@json_option
+def watch(
+    after: int | None, no_follow: bool, everything: bool, state: Path | None, as_json: bool
+) -> None:
+    """Stream matches. If the daemon restarts, it resumes with no loss and no repeat."""
+
+    def tell(connected: bool) -> None:
+        if not no_follow:
+            note("Watching." if connected else "The daemon went away. Waiting for it.")
+
+    with Client(state) as client, contextlib.suppress(KeyboardInterrupt):
+        kinds = [] if everything else [EVENT_KIND_MATCH]
+        for event in client.watch(after, follow=not no_follow, kinds=kinds, on_connection=tell):
+            if as_json:
+                print_json(_record(event))
+            else:
+                print_line(event_line(event))
+
+
+def event_line(event: Event) -> str:
+    return f"{local_time(event.time)}  #{event.sequence}  {_sentence(event)}"
+
+
+def _sentence(event: Event) -> str:
+    match event.WhichOneof("detail"):
+        case "match":
+            seen = event.match
+            category = seen.category and f" ({seen.category})"
+            return (
+                f"{seen.camera}: match with {seen.subject_name}{category}, score {seen.score:.1f}"
+            )
+        case "review":
+            review, verdict = event.review, word(Verdict.Name(event.review.verdict))
+            return f"{review.camera}: {review.author} {verdict} match {review.match_id}"
+        case "erasure":
+            return f"{event.erasure.author} erased subject {event.erasure.subject_id}"
+        case _:
+            health = event.health
+            return f"{health.camera or 'watch list'}: {health.state}. {health.reason}".rstrip()
+
+
+def _record(event: Event) -> dict[str, object]:
+    head = {"id": event.id, "sequence": event.sequence, "time": utc_time(event.time)}
+    return head | {"node": event.node, "kind": event.WhichOneof("detail")} | _detail(event)
+
+
+def _detail(event: Event) -> dict[str, object]:
+    match event.WhichOneof("detail"):
+        case "match":
+            return {
+                "camera": event.match.camera,
+                "subject": event.match.subject_name,
+                "subject_id": event.match.subject_id,
+                "category": event.match.category,
+                "score": round(event.match.score, 3),
+                "box": box_list(event.match.box),
+                "verdict": word(Verdict.Name(event.match.verdict)),
+            }
+        case "review":
+            return {
+                "camera": event.review.camera,
+                "match_id": event.review.match_id,
+                "subject_id": event.review.subject_id,
+                "verdict": word(Verdict.Name(event.review.verdict)),
+                "note": event.review.note,
+                "author": event.review.author,
+            }
+        case "erasure":
+            return {"subject_id": event.erasure.subject_id, "author": event.erasure.author}
+        case _:
+            health = event.health
+            return {"camera": health.camera, "state": health.state, "reason": health.reason}

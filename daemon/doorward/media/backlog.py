@@ -1,0 +1,93 @@
+"""The packets between a camera's reader and its decoder, shed before they grow old."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+import av
+
+from doorward.media.connection import Connection
+
+LATE_SECONDS = 0.3  # A frame that waited longer is still decoded, for the sake of the next ones.
+STALE_SECONDS = 0.8  # Past this, nothing is decoded until the next keyframe.
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    connection: Connection
+    packet: "av.Packet"
+    time: float  # Monotonic.
+
+
+@dataclass(frozen=True, slots=True)
+class Shed:
+    """Packets were thrown away here."""
+
+    packets: int
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    """The stream ends here: it failed for `reason`, or else a recording starts again."""
+
+    reason: str | None
+
+
+Item = Arrival | Shed | Break
+
+
+class Backlog:
+    """A queue for two threads. Writing never waits, and it holds a second of video at most."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._items: deque[Item] = deque()
+        self._awaiting_keyframe = False
+        self._unreported = 0  # Packets shed since the last `Shed`.
+
+    def add(self, arrival: Arrival) -> None:
+        with self._changed:
+            oldest = next((item for item in self._items if isinstance(item, Arrival)), arrival)
+            wait = arrival.time - oldest.time
+            if arrival.packet.is_keyframe:
+                if wait > LATE_SECONDS or self._awaiting_keyframe:
+                    self._shed(spare=None)
+                self._awaiting_keyframe = False
+            elif wait > STALE_SECONDS and not self._awaiting_keyframe:
+                # However slow the decoder, it gets one picture for each keyframe interval.
+                keyframes = [item for item in self._arrivals() if item.packet.is_keyframe]
+                self._shed(spare=keyframes[-1] if keyframes else None)
+                self._awaiting_keyframe = True
+            if self._awaiting_keyframe:
+                self._unreported += 1
+            else:
+                self._items.append(arrival)
+            self._changed.notify()
+
+    def end(self, reason: str | None) -> None:
+        with self._changed:
+            if self._items and isinstance(self._items[-1], Break):
+                self._items.pop()
+            self._items.append(Break(reason))
+            self._awaiting_keyframe, self._unreported = False, 0
+            self._changed.notify()
+
+    def take(self, timeout: float) -> Item | None:
+        with self._changed:
+            if not self._items:
+                self._changed.wait(timeout)
+            return self._items.popleft() if self._items else None
+
+    def _arrivals(self) -> list[Arrival]:
+        return [item for item in self._items if isinstance(item, Arrival)]
+
+    def _shed(self, spare: Arrival | None) -> None:
+        """Drop every packet but `spare`, and fold the marks between them into one of each kind."""
+        count = self._unreported + len(self._arrivals()) - (spare is not None)
+        count += sum(item.packets for item in self._items if isinstance(item, Shed))
+        breaks = [item for item in self._items if isinstance(item, Break)]
+        self._items = deque(breaks[-1:])
+        if spare:
+            self._items += (Shed(0), spare)  # The first mark clears the decoder for the keyframe.
+        self._items.append(Shed(count))
+        self._unreported = 0
