@@ -14,7 +14,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 from urllib.parse import quote
 
 import grpc
@@ -292,9 +292,9 @@ class Client:
         self._found = True
 
     def _failure(self, error: grpc.RpcError) -> DoorwardError:
-        for key, value in error.trailing_metadata() or ():
-            if key == "doorward-refusal-bin" and isinstance(value, bytes):
-                return Refused(common_pb2.Refusal.FromString(value))
+        metadata = dict(cast(Iterable[tuple[str, bytes]], error.trailing_metadata() or ()))
+        if refusal := metadata.get("doorward-refusal-bin"):
+            return Refused(common_pb2.Refusal.FromString(refusal))
         if error.code() in _GONE:
             return self._unreachable()
         if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:

@@ -1,7 +1,7 @@
 """Expiry dates as people type them and spreadsheets save them."""
 
 import re
-from datetime import datetime
+from datetime import datetime, time
 
 from dateutil import parser
 
@@ -38,6 +38,7 @@ def _read(text: str, day_first: bool, year_first: bool) -> datetime:
     )
     if early.date() != late.date():
         raise ValueError("the day, month or year is missing")
-    if early.hour != late.hour:
+    # Spreadsheets add a midnight to days that never had one.
+    if early.hour != late.hour or (early.time() == time.min and not early.tzinfo):
         early = early.replace(hour=23, minute=59, second=59)
     return early.astimezone()

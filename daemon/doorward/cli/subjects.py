@@ -70,7 +70,9 @@ def entry_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("photos", metavar="PHOTO...", nargs=-1, type=click.Path(path_type=Path))
 @entry_options
 @click.option("--box", type=_box, metavar="X,Y,W,H", help="Which face, where there are several.")
-@click.option("--camera", type=_text, metavar="NAME", help="Take the face from this live camera.")
+@click.option(
+    "--camera", type=_text, default="", metavar="NAME", help="Take the face from this live camera."
+)
 @state_option
 @json_option
 def enroll(
@@ -81,7 +83,7 @@ def enroll(
     expires: datetime | None,
     force: bool,
     box: Box | None,
-    camera: str | None,
+    camera: str,
     state: Path | None,
     as_json: bool,
 ) -> None:

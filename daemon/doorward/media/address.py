@@ -11,14 +11,17 @@ from doorward.errors import DoorwardError
 Transport = Literal["tcp", "udp"]
 
 _EXAMPLE = "rtsp://user:password@192.0.2.10:554/stream"
-# A password may hold anything, so the credentials run to the last @.
+# Some cameras take their password in the path or the query.
+_SECRET_NAME = r"(?:pas|pw|token|key|secret|auth)[a-z]*="
+_SECRET_PARAMETER = re.compile(rf"({_SECRET_NAME})[^&]*", re.IGNORECASE)
+# A password may hold anything, so the credentials run to the last @ that is not in such a one.
 _URL = re.compile(
-    r"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?(?P<place>.*)",
-    re.IGNORECASE | re.DOTALL,
+    rf"""(?P<scheme>[a-z][a-z0-9+]*)://
+    (?: (?P<user>[^:/]*) (?: :(?P<password> (?:(?![?&_/]{_SECRET_NAME}).)* ) )? @ )?
+    (?P<place>.*)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _PROPERLY_ESCAPED = re.compile(r"(?:[^%@#/? ]|%[0-9a-fA-F]{2})*")
-# Some cameras take their password in the path or the query.
-_SECRET_PARAMETER = re.compile(r"((?:pas|pw|token|key|secret|auth)[a-z]*=)[^&]*", re.IGNORECASE)
 
 
 class SourceKind(StrEnum):
@@ -97,7 +100,8 @@ def _network_address(url: re.Match[str], password: str | None) -> tuple[SourceKi
     if url["user"] is not None:
         user = quote(_unescaped(url["user"]), safe="")
         password = _unescaped(url["password"] or "") if password is None else password
-        whole, shown = f"{user}:{quote(password, safe='')}@", f"{user}:***@"
+        whole = f"{user}:{quote(password, safe='')}@"
+        shown = f"{user}:***@" if password else "***@"  # A user with no password is a token.
     shown += _SECRET_PARAMETER.sub(r"\1***", place)
     return _KINDS[scheme], f"{scheme}://{whole}{place}", f"{scheme}://{shown}"
 

@@ -4,9 +4,8 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
-import av
-
 from doorward.media.connection import Connection
+from doorward.media.video import Packet
 
 LATE_SECONDS = 0.3  # A frame that waited longer is still decoded, for the sake of the next ones.
 STALE_SECONDS = 0.8  # Past this, nothing is decoded until the next keyframe.
@@ -15,7 +14,7 @@ STALE_SECONDS = 0.8  # Past this, nothing is decoded until the next keyframe.
 @dataclass(frozen=True, slots=True)
 class Arrival:
     connection: Connection
-    packet: "av.Packet"
+    packet: Packet
     time: float  # Monotonic.
 
 

@@ -7,6 +7,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -17,6 +18,7 @@ from doorward.media.address import CameraAddress, SourceKind
 from doorward.media.video import (
     CONTAINERS,
     FILE_OPTIONS,
+    Packet,
     UnreadableVideo,
     frame_seconds,
     video_stream,
@@ -24,6 +26,7 @@ from doorward.media.video import (
 
 SILENCE_SECONDS = 3  # Short enough to be back within five seconds of a camera that hung.
 _OPENING_SECONDS = 10
+_NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
 _SOCKET_TIMEOUT = str(SILENCE_SECONDS * 10**6)
 
 _OPTIONS = {
@@ -72,7 +75,7 @@ class Connection:
     """An open camera. Its decoder may be used on another thread, and outlives it."""
 
     decoder: av.VideoCodecContext
-    packets: "Iterator[av.Packet]"
+    packets: Iterator[Packet]
     frame_seconds: float
     stamped: bool  # False where FFmpeg makes the timestamps up, as for MJPEG over HTTP.
     recorded: bool  # It would arrive as fast as it is read, and has an end.
@@ -90,7 +93,7 @@ def connect(address: CameraAddress, clock: Clock) -> Iterator[Connection]:
                 decoder=stream.codec_context,
                 packets=_until_silent(container.demux(stream), clock),
                 frame_seconds=frame_seconds(stream),
-                stamped=not container.format.flags & av.format.Flags.no_timestamps.value,
+                stamped=not container.format.flags & _NO_TIMESTAMPS,
                 recorded=address.kind is SourceKind.FILE
                 or (address.kind is SourceKind.HTTP and bool(container.duration)),
             )
@@ -118,7 +121,7 @@ def _open(address: CameraAddress) -> InputContainer:
     )
 
 
-def _until_silent(packets: "Iterator[av.Packet]", clock: Clock) -> "Iterator[av.Packet]":
+def _until_silent(packets: Iterator[Packet], clock: Clock) -> Iterator[Packet]:
     # When a read times out, FFmpeg hands over the frame it was holding and waits all over again.
     asked = clock.monotonic()
     for packet in packets:
@@ -133,6 +136,8 @@ def _reason(error: av.FFmpegError, address: CameraAddress) -> str:
     for kind, reason in _REASONS.items():
         if isinstance(error, kind):
             return reason
+    if error.errno == errno.EPROTONOSUPPORT:
+        return f"It does not offer RTSP over {address.transport.upper()}: set the other transport."
     remote = address.kind in (SourceKind.RTSP, SourceKind.HTTP)
     if remote and error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH):
         return _UNREACHABLE

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from doorward.arrays import Pixels
@@ -55,7 +55,7 @@ def decode_photo(data: bytes) -> Photo:
         raise
     except Image.DecompressionBombError as error:
         raise UnreadablePhoto(_TOO_LARGE) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnreadablePhoto(
             "The file is not a photo: use JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PGM."
         ) from error

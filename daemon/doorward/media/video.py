@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import av
 from av.container import InputContainer
@@ -14,6 +15,8 @@ MAX_FRAME_PIXELS = 8192 * 4320
 # Playlists are left out: whatever its name, one would make FFmpeg open other files.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,dhav,h264,hevc,mjpeg"
 FILE_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
+
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 
 class UnreadableVideo(DoorwardError):
@@ -54,7 +57,7 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def decode(decoder: av.VideoCodecContext, packet: "av.Packet | None") -> list[av.VideoFrame]:
+def decode(decoder: av.VideoCodecContext, packet: "Packet | None") -> list[av.VideoFrame]:
     """The frames that `packet` completes, none if it is damaged. `None` asks for the last ones."""
     try:
         return decoder.decode(packet)
