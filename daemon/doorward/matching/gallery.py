@@ -11,6 +11,7 @@ from doorward.errors import DoorwardError
 from doorward.matching.matcher import Matcher, checked_rows, unit_rows
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.settings import MatcherName
+from doorward.matching.sparse_models import fit_sparse_models
 from doorward.matching.tree import Budget, Shortlist, Tree
 
 __all__ = ["Gallery", "ListFull", "Moments", "Population", "Shortlist"]
@@ -38,7 +39,7 @@ class _Method(NamedTuple):
 _METHODS: dict[MatcherName, _Method] = {
     "tree": _Method(1_000_000),
     "one-against-all": _Method(2000, fit_one_against_all, 2000),
-    "lars-en": _Method(200, fit_one_against_all, 400),
+    "lars-en": _Method(200, fit_sparse_models, 400),
 }
 
 

@@ -12,8 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from doorward.arrays import Doubles, Flags, Integers
+from doorward.errors import DoorwardError
 
 Reals = NDArray[np.floating]  # Single or double precision, as the caller chooses.
+
+
+class TooFewSamples(DoorwardError):
+    """The method is not defined for so few people or photos."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +93,7 @@ def against_all(
         samples = np.concatenate([samples, others], dtype=samples.dtype)
         members = np.pad(members, ((0, len(others)), (0, 0)))
     if members.all():
-        raise ValueError("a model of one subject needs a second subject or counter-examples")
+        raise TooFewSamples("This matcher learns what sets people apart: add a second person.")
     return subjects, samples, members
 
 
@@ -97,3 +102,9 @@ def unit_rows(rows: Reals) -> Reals:
     lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
     units: Reals = rows / np.where(lengths > 0, lengths, 1)
     return units
+
+
+def checked_share(share: float) -> float:
+    if not 0 < share <= 1:
+        raise ValueError(f"a budget must be above 0 and at most 1, got {share}")
+    return share

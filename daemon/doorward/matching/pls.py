@@ -6,28 +6,15 @@ In K's eigenvectors a product with K is a product with a diagonal, so after one 
 model costs time in the rank of X, however many features there are.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numba import njit
 
 from doorward.arrays import Doubles
+from doorward.matching.linear import LinearModels, principal_axes
 from doorward.matching.matcher import Reals, checked_rows
 
 
-@dataclass(frozen=True, slots=True)
-class PlsModels:
-    coefficients: Reals  # (models, d): the paper's beta.
-    intercepts: Reals  # (models,)
-
-    def respond(self, probes: Reals) -> Reals:
-        """The responses (m, models) to `probes` (m, d): one dot product each."""
-        return checked_rows(probes, self.coefficients.shape[1]) @ self.coefficients.T + (
-            self.intercepts
-        )
-
-
-def fit_pls(samples: Reals, responses: Reals, components: int) -> PlsModels:
+def fit_pls(samples: Reals, responses: Reals, components: int) -> LinearModels:
     """Fit a model to each column of `responses` (n, models), in the precision of `samples` (n, d).
 
     Features are centred but not scaled. A model stops short of `components` latent vectors
@@ -44,22 +31,15 @@ def fit_pls(samples: Reals, responses: Reals, components: int) -> PlsModels:
     centred, targets = samples - centre, (responses - levels).T.astype(precision)
 
     if len(centred) <= centred.shape[1]:
-        spectrum, left = _eigenvectors(centred @ centred.T)
+        spectrum, left = principal_axes(centred @ centred.T)
         duals = _nipals(spectrum, (targets @ left).astype(np.float64), components)
         coefficients = (duals.astype(precision) @ left.T) @ centred
     else:  # X'X is the smaller matrix, and has the same eigenvalues.
-        spectrum, right = _eigenvectors(centred.T @ centred)
+        spectrum, right = principal_axes(centred.T @ centred)
         lengths = np.sqrt(spectrum)
         duals = _nipals(spectrum, (targets @ centred) @ right / lengths, components)
         coefficients = (duals * lengths).astype(precision) @ right.T
-    return PlsModels(coefficients, levels - coefficients @ centre)
-
-
-def _eigenvectors(products: Reals) -> tuple[Doubles, Reals]:
-    """The eigenvalues that are more than rounding error, and their vectors as columns."""
-    values, vectors = np.linalg.eigh(products)
-    real = values > max(values[-1], 0) * np.finfo(products.dtype).eps * 8
-    return values[real].astype(np.float64), vectors[:, real]
+    return LinearModels(coefficients, levels - coefficients @ centre)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sums vectorise.

@@ -40,7 +40,11 @@ class Budget:
     def default(cls, subjects: int) -> Self:
         if subjects <= SHORT_LIST:
             return cls(subjects, subjects)
-        return cls(max(4 * SHORT_LIST, subjects * 6 // 10), 128)
+        return cls.reaching(max(4 * SHORT_LIST, subjects * 6 // 10))
+
+    @classmethod
+    def reaching(cls, subjects: int) -> Self:
+        return cls(subjects, min(max(subjects // 32, 8), 128))
 
 
 class Nodes(NamedTuple):

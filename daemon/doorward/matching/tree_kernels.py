@@ -26,6 +26,7 @@ NO_NODE = -1
 SKETCH_BITS = 512
 _WORDS = SKETCH_BITS // 64
 _FLIPS = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), 8 * SKETCH_BITS)
+_PLACES = np.random.default_rng(1).permutation(SKETCH_BITS).astype(np.uint16)
 _STEEPNESS = 2.0  # Turns a node's response into the log-odds that the subject is on its right.
 
 
@@ -61,14 +62,15 @@ def put_leaf(leaves: LeafList, node: int, leaf: Leaf) -> None:
 
 @njit(cache=True, nogil=True)
 def sketch(templates: Floats) -> Sketches:
-    """Flip signs at random, fold to 512 values, mix by a Hadamard transform, keep the signs."""
+    """Scatter over 512 places with random signs, mix by a Hadamard transform, keep the signs."""
     sketches = np.zeros((len(templates), _WORDS), np.uint64)
     values, mixed = np.empty(SKETCH_BITS, np.float32), np.empty(SKETCH_BITS, np.float32)
     half = SKETCH_BITS // 2
     for row in range(len(templates)):
         values[:] = 0
         for index in range(templates.shape[1]):
-            values[index % SKETCH_BITS] += templates[row, index] * _FLIPS[index % len(_FLIPS)]
+            flipped = templates[row, index] * _FLIPS[index % len(_FLIPS)]
+            values[_PLACES[index % SKETCH_BITS]] += flipped
         for _ in range(int(np.log2(SKETCH_BITS))):
             for index in range(half):
                 mixed[index] = values[2 * index] + values[2 * index + 1]

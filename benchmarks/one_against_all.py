@@ -1,0 +1,46 @@
+"""One-against-all training at the first paper's size, beside ikpls, model by model.
+
+The samples are random, with a spectrum that falls as photos' does, so that neither side runs out
+of components early. Both work in single precision and end with explicit coefficients. ikpls is
+timed on a sample of the models, with the data already centred, by its first algorithm: the second
+would form X'X, 5 GB.
+"""
+
+from functools import partial
+
+import numpy as np
+from ikpls.numpy import PLS
+
+from benchmarks.timing import compare, timed
+from doorward.matching.one_against_all import COMPONENTS, fit_one_against_all
+
+SUBJECTS, FEATURES = 1196, 35_680
+PEER_SAMPLE = 8
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    mixing = rng.standard_normal((SUBJECTS, SUBJECTS)) / np.sqrt(np.arange(1, SUBJECTS + 1))
+    samples = mixing.astype(np.float32) @ rng.standard_normal((SUBJECTS, FEATURES), np.float32)
+    labels = np.arange(SUBJECTS)
+    ours, matcher = timed(partial(fit_one_against_all, samples, labels), repeats=2)
+
+    centred, theirs, worst = samples - samples.mean(axis=0), 0.0, 0.0
+    for subject in range(PEER_SAMPLE):
+        response = np.where(labels == subject, 1, -1).astype(np.float32)
+        peer = PLS(1, center_X=False, scale_X=False, scale_Y=False, copy=False, dtype=np.float32)
+        theirs += timed(partial(peer.fit, centred, response, COMPONENTS))[0]
+        wanted = matcher.models.coefficients[subject]
+        fitted = peer.B[peer.max_stable_components - 1, :, 0]
+        worst = max(worst, abs(fitted - wanted).max() / abs(wanted).max())
+    compare(
+        f"{SUBJECTS:,} models of {FEATURES:,} features, {COMPONENTS} components",
+        ours,
+        f"ikpls (from {PEER_SAMPLE} models)",
+        theirs / PEER_SAMPLE * SUBJECTS,
+    )
+    print(f"largest difference in a coefficient, relative: {worst:.0e}")
+
+
+if __name__ == "__main__":
+    main()

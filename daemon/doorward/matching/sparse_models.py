@@ -1,0 +1,98 @@
+"""A sparse model of each person, by LARS-EN (Clemmensen, Gomez and Ersbøll, sections 3 and 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from doorward.arrays import Integers
+from doorward.matching.lars import Design, Path
+from doorward.matching.linear import LinearModels
+from doorward.matching.matcher import Ranking, Reals, against_all, choose, full_ranking
+
+RIDGE = 10.0
+RIDGES = (0.01, 0.1, 1.0, 10.0, 100.0)
+MOST_FEATURES = 2000
+STEPS = (10, 20, 35, 50, 75, 100, 150, 250, 500, 1000, 1500, 2000, 3000)
+
+
+@dataclass(frozen=True, slots=True)
+class SparseModels:
+    subjects: Integers
+    models: LinearModels  # On the features as given. Each predicts 1 for its subject, else 0.
+    selected: tuple[Integers, ...]  # Each subject's features, in their order of entry.
+    ridge: float
+    steps: int  # Of the longest path.
+
+    def rank(self, probes: Reals) -> Ranking:
+        """By the paper's distance: how far a model's prediction is from its own subject's."""
+        return full_ranking(-abs(self.models.respond(probes) - 1))
+
+
+def fit_sparse_models(
+    samples: Reals,
+    labels: Integers,
+    *,
+    counter_examples: Reals | None = None,
+    ridge: float = RIDGE,
+    steps: int | None = None,
+    features: int | None = None,
+) -> SparseModels:
+    """Stop each model at so many `steps` or `features`.
+
+    With neither, it takes half the features, up to the 2,000 that the paper's pixel models had.
+    """
+    problem = _Problem(samples, labels, counter_examples)
+    if steps is None and features is None:
+        features = min(MOST_FEATURES, (samples.shape[1] + 1) // 2)
+    return problem.models(problem.paths(ridge, steps, features))
+
+
+def tune_sparse_models(
+    samples: Reals,
+    labels: Integers,
+    validation: Reals,
+    validation_labels: Integers,
+    *,
+    ridges: Sequence[float] = RIDGES,
+    steps: Sequence[int] = STEPS,
+) -> SparseModels:
+    """Fit on `samples`, with the ridge weight and steps that do best on the `validation` ones."""
+    problem = _Problem(samples, labels, None)
+    paths_by_ridge = (problem.paths(ridge, max(steps), None) for ridge in ridges)
+    candidates = (
+        problem.models(paths, length)
+        for paths in paths_by_ridge
+        for length in np.unique(np.minimum(steps, max(path.steps for path in paths))).tolist()
+    )
+    return choose(candidates, validation, validation_labels)
+
+
+class _Problem:
+    """The paper's equation 4 for all subjects: centred ones and zeros, on normalised columns."""
+
+    def __init__(self, samples: Reals, labels: Integers, counter_examples: Reals | None) -> None:
+        self._subjects, rows, members = against_all(samples, labels, counter_examples)
+        self._centre, self._shares = rows.mean(axis=0, dtype=np.float64), members.mean(axis=0)
+        self._responses = (members - self._shares).T
+        normalised = rows - self._centre
+        # A constant column becomes zeros, which never enter, and not magnified rounding error.
+        self._lengths = np.where(np.ptp(rows, axis=0), np.linalg.norm(normalised, axis=0), np.inf)
+        normalised /= self._lengths
+        self._design = Design.of(normalised)
+
+    def paths(self, ridge: float, steps: int | None, features: int | None) -> list[Path]:
+        return [
+            self._design.path(response, ridge, steps=steps, features=features)
+            for response in self._responses
+        ]
+
+    def models(self, paths: list[Path], steps: int | None = None) -> SparseModels:
+        coefficients = np.array([path.coefficients(steps) for path in paths]) / self._lengths
+        return SparseModels(
+            self._subjects,
+            LinearModels(coefficients, self._shares - coefficients @ self._centre),
+            tuple(path.selected(steps) for path in paths),
+            paths[0].ridge,
+            max(path.steps for path in paths) if steps is None else steps,
+        )
