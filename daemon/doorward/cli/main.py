@@ -1,6 +1,8 @@
 """The `doorward` command. Each subcommand is imported only when it runs, to start quickly."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -53,3 +55,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="doorward")
 def main() -> None:
     """Watch a site's own cameras for the people on its watch list."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be in any script, the terminal not.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,4 +1,7 @@
-"""Results on standard output, and notes and progress on standard error."""
+"""Results on standard output, and notes and progress on standard error.
+
+Each line is written in one piece, so threads may print too.
+"""
 
 import json
 import re
@@ -26,11 +29,11 @@ def print_json(*records: Mapping[str, object]) -> None:
 
 
 def print_line(text: str) -> None:
-    print(plain(text), flush=True)
+    print(plain(text) + "\n", end="", flush=True)
 
 
 def note(text: str) -> None:
-    sys.stderr.write(plain(text) + "\n")  # In one piece, since threads call it too.
+    sys.stderr.write(plain(text) + "\n")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

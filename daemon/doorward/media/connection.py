@@ -20,6 +20,7 @@ from doorward.media.video import (
     FILE_OPTIONS,
     Packet,
     UnreadableVideo,
+    decoder_options,
     frame_seconds,
     video_stream,
 )
@@ -116,6 +117,7 @@ def _open(address: CameraAddress) -> InputContainer:
         mode="r",
         format=_FORMATS.get(address.kind),
         container_options=options,
+        options=decoder_options(),
         timeout=(_OPENING_SECONDS, SILENCE_SECONDS),
         metadata_errors="replace",
     )

@@ -46,6 +46,11 @@ class Timeline:
         return self._seconds
 
 
+def decoder_options() -> dict[str, str]:
+    """For `av.open` too, which decodes a frame or two to learn the format."""
+    return {"max_pixels": str(MAX_FRAME_PIXELS)}
+
+
 def video_stream(container: InputContainer) -> av.VideoStream:
     """The container's main video, set to decode on the caller's thread."""
     stream = container.streams.best("video")
@@ -53,7 +58,7 @@ def video_stream(container: InputContainer) -> av.VideoStream:
         raise UnreadableVideo("It has no video that can be decoded: use H.264, H.265 or MJPEG.")
     # More threads would cost CPU, and hold back one frame each.
     stream.codec_context.thread_count = 1
-    stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+    stream.codec_context.options = decoder_options()
     return stream
 
 
@@ -75,7 +80,10 @@ def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
     timeline, empty = Timeline(), True
     try:
         with av.open(
-            f"file:{path}", container_options=FILE_OPTIONS, metadata_errors="replace"
+            f"file:{path}",
+            container_options=FILE_OPTIONS,
+            options=decoder_options(),
+            metadata_errors="replace",
         ) as container:
             stream = video_stream(container)
             step = frame_seconds(stream)
