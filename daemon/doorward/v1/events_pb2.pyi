@@ -119,7 +119,7 @@ class Event(_message.Message):
 
     @_builtins.property
     def health(self) -> Global___HealthChange:
-        """A part of the daemon failed or recovered."""
+        """A camera failed or recovered."""
 
     def __init__(
         self,
@@ -277,7 +277,7 @@ Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
 
 @_typing.final
 class HealthChange(_message.Message):
-    """A part of the daemon failed or recovered."""
+    """A camera failed or recovered."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -285,9 +285,9 @@ class HealthChange(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
-    """The camera concerned, or empty if it is the watch list."""
+    """The camera concerned."""
     state: _builtins.str
-    """For a camera: `watching`, `degraded` or `down`. For the watch list: `expiring`."""
+    """`watching`, `degraded` or `down`."""
     reason: _builtins.str
     """The cause, in plain words."""
     def __init__(
@@ -384,7 +384,7 @@ class WatchEventsResponse(_message.Message):
 
     @_builtins.property
     def heartbeat(self) -> Global___Heartbeat:
-        """Sent first, and then after each five seconds with no event."""
+        """Sent first, and then after about five seconds with no event."""
 
     def __init__(
         self,
@@ -524,7 +524,7 @@ class ReviewMatchRequest(_message.Message):
     note: _builtins.str
     """Up to 2,000 characters. Optional."""
     request_id: _builtins.str
-    """Any unique text, such as a UUID. For a day, a retry with the same one changes nothing more."""
+    """Any unique text, such as a UUID. A retry with the same one changes nothing more."""
     def __init__(
         self,
         *,

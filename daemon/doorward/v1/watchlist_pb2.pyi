@@ -209,7 +209,7 @@ class CreateSubjectRequest(_message.Message):
     fails the call and nothing changes. The call also fails if every photo is refused.
     """
     request_id: _builtins.str
-    """Any unique text, such as a UUID. For a day, a retry with the same one changes nothing more."""
+    """Any unique text, such as a UUID. A retry with the same one changes nothing more."""
     @_builtins.property
     def subject(self) -> Global___Subject:
         """The name, and optionally the category, reason and expiry."""

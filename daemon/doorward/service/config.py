@@ -1,0 +1,249 @@
+"""The configuration: one TOML file, with flags laid over it. configs/doorward.toml shows it all."""
+
+import os
+import re
+import socket
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from doorward.encoding.settings import ProfileName
+from doorward.errors import DoorwardError
+from doorward.locations import default_state, socket_path
+from doorward.matching.settings import MatcherName
+from doorward.media.address import CameraAddress, Transport
+from doorward.pipeline.settings import AnalysisSettings
+from doorward.watchlist.settings import CategorySettings, RetentionSettings
+from doorward.watchlist.texts import fold
+
+Rate = Annotated[float, Meta(gt=0, lt=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Days = Annotated[int, Meta(ge=1, le=36500)]
+FaceSize = Annotated[int, Meta(ge=20, le=1000)]
+
+_ANALYSIS, _RETENTION = AnalysisSettings(), RetentionSettings()
+_CAMERA_NAME = re.compile(r"\w[\w .()'-]{0,63}")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def parse_address(key: str, text: str) -> Address | None:
+    """The `HOST:PORT` in setting `key`, or None for `off`. With no host it is loopback."""
+    if text.lower() == "off":
+        return None
+    try:
+        parts = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
+        if parts.port is not None and not parts.path:
+            return Address(parts.hostname or "127.0.0.1", parts.port)
+    except ValueError:
+        pass
+    raise DoorwardError(f'`{key}` is {text!r}: write HOST:PORT, such as 127.0.0.1:9750, or "off".')
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class CameraConfig(_Table, frozen=True):
+    name: str
+    url: str
+    password_file: str = ""
+    password_credential: str = ""
+    transport: Transport = "tcp"
+    rotate: Literal[0, 90, 180, 270] = 0
+    false_alert_rate: Rate | None = None
+    min_face: FaceSize | None = None
+    zone: tuple[tuple[Share, Share], ...] = ()
+
+    def __post_init__(self) -> None:
+        # The name is not quoted: with a slip of the hand it would be an address and its password.
+        if not _CAMERA_NAME.fullmatch(self.name):
+            raise ValueError("A camera's `name` must be up to 64 letters, digits, spaces or dashes")
+        if 0 < len(self.zone) < 3:
+            raise ValueError("A `zone` needs at least three corners")
+        if self.password_file and self.password_credential:
+            raise ValueError("A camera takes `password_file` or `password_credential`, not both")
+
+    def __repr__(self) -> str:
+        return f"CameraConfig({self.name!r})"  # `url` may hold a password.
+
+    def address(self) -> CameraAddress:
+        try:
+            return CameraAddress(self.url, password=self._password(), transport=self.transport)
+        except DoorwardError as error:
+            raise DoorwardError(f'Camera "{self.name}": {error}') from None
+
+    def _password(self) -> str | None:
+        if self.password_file:
+            return _read_text(Path(self.password_file)).rstrip("\r\n")
+        if not self.password_credential:
+            return None
+        if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
+            return _read_text(Path(folder, self.password_credential)).rstrip("\r\n")
+        raise DoorwardError(
+            "systemd passed no credentials: add LoadCredential= to the unit, or use `password_file`."
+        )
+
+
+class CategoryConfig(_Table, frozen=True):
+    name: str
+    term_days: Days | None = None
+    match_overdue: bool = False
+
+
+class RetentionConfig(_Table, frozen=True):
+    term_days: Days = _RETENTION.term.days
+    warning_days: Days = _RETENTION.warning.days
+    grace_days: Days = _RETENTION.grace.days
+    match_days: Days = _RETENTION.events.days
+
+
+class Config(_Table, frozen=True):
+    """An empty path or name stands for a default that depends on the machine."""
+
+    state: str = ""
+    socket: str = ""
+    models: str = ""
+    node: str = ""
+    profile: ProfileName = "auto"
+    matcher: MatcherName = "tree"
+    false_alert_rate: Rate = _ANALYSIS.false_alert_rate
+    min_face: FaceSize = _ANALYSIS.min_face
+    metrics: str = "127.0.0.1:9750"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    retention: RetentionConfig = RetentionConfig()
+    categories: tuple[CategoryConfig, ...] = ()
+    cameras: tuple[CameraConfig, ...] = ()
+
+    def __post_init__(self) -> None:
+        _refuse_twins("cameras", (camera.name for camera in self.cameras))
+        _refuse_twins("categories", (category.name for category in self.categories))
+
+    @property
+    def state_folder(self) -> Path:
+        return Path(self.state or default_state()).expanduser().absolute()
+
+    @property
+    def socket_file(self) -> Path:
+        return Path(self.socket).absolute() if self.socket else socket_path(self.state_folder)
+
+    @property
+    def models_folder(self) -> Path | None:
+        folder = os.environ.get("DOORWARD_MODELS") or self.models
+        return Path(folder) if folder else None
+
+    @property
+    def node_name(self) -> str:
+        return self.node or socket.gethostname()
+
+    @property
+    def metrics_address(self) -> Address | None:
+        return parse_address("metrics", self.metrics)
+
+    def analysis_settings(self, camera: CameraConfig | None = None) -> AnalysisSettings:
+        """For a camera, or for photos."""
+        if camera is None:
+            return AnalysisSettings(false_alert_rate=self.false_alert_rate, min_face=self.min_face)
+        return AnalysisSettings(
+            false_alert_rate=camera.false_alert_rate or self.false_alert_rate,
+            min_face=camera.min_face or self.min_face,
+            zone=camera.zone,
+        )
+
+    def retention_settings(self) -> RetentionSettings:
+        return RetentionSettings(
+            term=timedelta(self.retention.term_days),
+            warning=timedelta(self.retention.warning_days),
+            grace=timedelta(self.retention.grace_days),
+            events=timedelta(self.retention.match_days),
+            categories={
+                category.name: CategorySettings(
+                    timedelta(category.term_days) if category.term_days else None,
+                    category.match_overdue,
+                )
+                for category in self.categories
+            },
+        )
+
+
+def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """The file at `path`, if any, with `overrides` in place of its keys. None overrides nothing.
+
+    Cameras among the overrides join the file's. One with the same name changes only the keys given.
+    """
+    values = _read_file(path) if path else {}
+    given = {key: value for key, value in (overrides or {}).items() if value is not None}
+    _converted(given, "The options")
+    cameras = {fold(camera["name"]): camera for camera in values.get("cameras", [])}
+    for camera in given.get("cameras", []):
+        name = fold(camera["name"])
+        cameras[name] = cameras.get(name, {}) | camera
+    config = _converted(values | given | {"cameras": [*cameras.values()]}, "The options")
+    # Find these faults now, before anything is started.
+    parse_address("metrics", config.metrics)
+    for camera in config.cameras:
+        camera.address()
+    return config
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    """The file's checked values, with its relative paths taken from its own folder."""
+    try:
+        values = tomllib.loads(_read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise DoorwardError(
+            f"{path} is not valid TOML: {error}. "
+            "Text needs straight quotes, and single ones if it holds a backslash."
+        ) from None
+    _converted(values, str(path))
+    places = [(values, key) for key in ("state", "socket", "models")]
+    places += [(camera, "password_file") for camera in values.get("cameras", [])]
+    for table, key in places:
+        if table.get(key):
+            table[key] = str(path.absolute().parent / Path(table[key]).expanduser())
+    for camera in values.get("cameras", []):
+        # Anything with a colon is left for CameraAddress, which knows a mistyped URL from a file.
+        if camera["url"].strip() and ":" not in camera["url"]:
+            video = path.absolute().parent / camera["url"]
+            camera["url"] = str(video) if video.exists() else camera["url"]
+    return values
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DoorwardError(
+            f"Cannot read {path}: {error.strerror}. Check the path, and that this user may read it."
+        ) from None
+    except UnicodeDecodeError:
+        raise DoorwardError(f"{path} is not UTF-8 text: save it again as UTF-8.") from None
+
+
+def _converted(values: Mapping[str, Any], source: str) -> Config:
+    try:
+        return msgspec.convert(values, Config)
+    except msgspec.ValidationError as error:
+        fault = str(error).replace("Object contains unknown field", "There is no key")
+        fault = fault.replace("Object missing required field", "It lacks the key")
+        fault = fault.replace(" - at `$.", " at `").replace(" | null", "")
+        raise DoorwardError(f"{source}: {fault}. docs/configuration.md lists the keys.") from None
+
+
+def _refuse_twins(key: str, names: Iterable[str]) -> None:
+    for name, count in Counter(map(fold, names)).items():
+        if count > 1:
+            raise ValueError(f'Two of the `{key}` are named "{name}"')

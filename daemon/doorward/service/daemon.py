@@ -1,0 +1,125 @@
+"""The daemon: its parts, started in order and closed in reverse."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import AsyncExitStack, closing
+
+from doorward.catalog import Catalog
+from doorward.clock import Clock
+from doorward.service.cameras import Cameras
+from doorward.service.chores import Chore
+from doorward.service.config import Config
+from doorward.service.logs import start_logging
+from doorward.service.metrics import Metrics
+from doorward.service.recorder import Recorder
+from doorward.service.rpc.server import RpcServer
+from doorward.service.state_folder import locked, reserved_socket
+from doorward.service.status import VERSION, Status, StatusCollector
+from doorward.service.systemd import Notifier
+from doorward.store.store import Store
+from doorward.watchlist.rebuild import Rebuild, choose_profiles
+from doorward.watchlist.retention import Retention
+from doorward.watchlist.watchlist import WatchList
+
+log = logging.getLogger(__name__)
+
+PULSE_SECONDS = 0.2
+SWEEP_SECONDS = 60
+REFIT_SECONDS = 2
+
+
+def serve(config: Config) -> None:
+    """Run the daemon in this process until SIGTERM or SIGINT."""
+    start_logging(config.log_level)
+    os.umask(0o077)  # What it writes holds faces.
+    # A match changes threads on its way out, and waits this long each time if Python is busy.
+    sys.setswitchinterval(0.001)
+    daemon = Daemon(config, Clock())
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: daemon.stop())
+    asyncio.run(daemon.run())
+
+
+class _StoppedEarly(Exception):
+    """The daemon was asked to stop before it was ready."""
+
+
+class Daemon:
+    def __init__(self, config: Config, clock: Clock) -> None:
+        self._config = config
+        self._clock = clock
+        self._systemd = Notifier(clock)
+        self._stopping = threading.Event()
+
+    def stop(self) -> None:
+        """Returns at once, and may be called from any thread."""
+        self._stopping.set()
+
+    async def run(self) -> None:
+        async with AsyncExitStack() as parts:
+            try:
+                status, server = await self._start(parts)
+            except _StoppedEarly:
+                return
+            gc.freeze()  # Spare each full collection the libraries' objects, and matches its pause.
+            log.info("doorward %s is ready at %s", VERSION, self._config.socket_file)
+            for notice in status.notices():
+                log.warning("%s", notice)
+            self._systemd.ready()
+            await self._pulse(status, server)
+            self._systemd.stopping()
+        log.info("Stopped")
+
+    async def _start(self, parts: AsyncExitStack) -> tuple[Status, RpcServer]:
+        """What can fail quickly comes first, and nobody can call until the rest is up."""
+        config, clock, start = self._config, self._clock, parts.enter_context
+        start(locked(config.state_folder))
+        start(reserved_socket(config.socket_file, config.state_folder))
+        metrics = Metrics()
+        metrics_address = config.metrics_address and start(metrics.served(config.metrics_address))
+        store = start(closing(Store(config.state_folder, clock, config.node_name)))
+        watchlist, rebuild = self._open_watchlist(store)
+        recorder = start(Recorder(on_loss=metrics.lost.inc))
+        cameras = start(Cameras(config, watchlist, recorder, metrics, clock))
+
+        def refresh_templates(stopping: threading.Event) -> None:
+            outdated = watchlist.index.profile is not rebuild.profile
+            if outdated and rebuild.switch(watchlist, stopping):
+                cameras.follow_profile()
+            watchlist.refit()
+
+        chores = [
+            start(Chore("retention sweep", Retention(watchlist).sweep, SWEEP_SECONDS)),
+            start(Chore("template rebuild", refresh_templates, REFIT_SECONDS)),
+        ]
+        status = Status(config, watchlist, cameras, rebuild, chores, clock.now(), metrics_address)
+        metrics.registry.register(StatusCollector(status))
+        server = await parts.enter_async_context(RpcServer(status, metrics, clock))
+        return status, server
+
+    def _open_watchlist(self, store: Store) -> tuple[WatchList, Rebuild]:
+        config = self._config
+        wanted, previous = choose_profiles(config.profile, store, Catalog(config.models_folder))
+        rebuild = Rebuild(store, wanted)
+        if previous is None:  # Nothing could serve meanwhile, so any rebuild comes first.
+            self._systemd.status(f"Preparing the watch list for the {wanted.name} profile.")
+            if not rebuild.describe(self._stopping):
+                raise _StoppedEarly
+            rebuild.adopt()
+        settings = config.retention_settings()
+        return WatchList(store, previous or wanted, config.matcher, settings, self._clock), rebuild
+
+    async def _pulse(self, status: Status, server: RpcServer) -> None:
+        """Report health until asked to stop. It runs on the loop, so a stuck loop goes silent."""
+        while not self._stopping.is_set():
+            await server.set_healthy(not status.faults())
+            self._systemd.status(status.summary())
+            # A restart cures a stuck thread, but not a full disk or a dead camera.
+            if not status.cameras.stalled():
+                self._systemd.feed_watchdog()
+            await asyncio.sleep(PULSE_SECONDS)

@@ -1,0 +1,1 @@
+"""The gRPC API: messages in, calls on the parts, messages out."""

@@ -1,0 +1,132 @@
+"""EventService."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+
+from doorward.clock import Clock
+from doorward.service.feed import Feed
+from doorward.service.metrics import Metrics
+from doorward.service.rpc.caller import origin
+from doorward.service.rpc.messages import (
+    DEFAULT_PAGE,
+    KINDS,
+    LARGEST_PAGE,
+    VERDICTS,
+    Context,
+    bad_page_token,
+    event_message,
+    page_size,
+    read_time,
+)
+from doorward.store.events import EventLog, MatchQuery
+from doorward.store.records import Event, Match, Verdict
+from doorward.store.refusals import InvalidField, LimitReached
+from doorward.v1 import HEARTBEAT_SECONDS
+from doorward.v1 import events_pb2 as pb
+from doorward.v1.events_pb2_grpc import EventServiceServicer
+from doorward.watchlist.texts import checked, fold
+
+MAX_SUBSCRIBERS = 500
+
+_VERDICTS = {number: verdict for verdict, number in VERDICTS.items()}
+
+
+class EventService(EventServiceServicer):
+    def __init__(self, log: EventLog, feed: Feed, metrics: Metrics, clock: Clock) -> None:
+        self._log = log
+        self._feed = feed
+        self._metrics = metrics
+        self._clock = clock
+        self._subscribers = 0
+        metrics.subscribers.set_function(lambda: self._subscribers)
+
+    async def WatchEvents(
+        self, request: pb.WatchEventsRequest, context: Context
+    ) -> AsyncIterator[pb.WatchEventsResponse]:
+        if self._subscribers >= MAX_SUBSCRIBERS:
+            raise LimitReached(f"There are already {MAX_SUBSCRIBERS} subscribers: close one first.")
+        after = request.after_sequence if request.HasField("after_sequence") else None
+        cursor = self._feed.start(after, request.log_id)
+        self._subscribers += 1
+        try:
+            yield self._heartbeat(cursor)
+            async for response in self._responses(request, cursor):
+                yield response
+        finally:
+            self._subscribers -= 1
+
+    async def ListMatches(
+        self, request: pb.ListMatchesRequest, context: Context
+    ) -> pb.ListMatchesResponse:
+        size = page_size(request.page_size, DEFAULT_PAGE if request.include_crops else LARGEST_PAGE)
+        token = request.page_token
+        if token and not (token.isdecimal() and len(token) < 19):
+            raise bad_page_token()
+        query = MatchQuery(
+            subject_id=request.subject_id or None,
+            camera=request.camera or None,
+            verdict=_VERDICTS.get(request.verdict),
+            start=read_time(request, "start_time"),
+            end=read_time(request, "end_time"),
+            before_sequence=int(token) if token else None,
+        )
+        found = await asyncio.to_thread(
+            self._log.matches, query, size + 1, crops=request.include_crops
+        )
+        return pb.ListMatchesResponse(
+            events=map(event_message, found[:size]),
+            next_page_token=str(found[size - 1].sequence) if len(found) > size else "",
+        )
+
+    async def ReviewMatch(
+        self, request: pb.ReviewMatchRequest, context: Context
+    ) -> pb.ReviewMatchResponse:
+        verdict = _VERDICTS.get(request.verdict, Verdict.UNREVIEWED)
+        if verdict is Verdict.UNREVIEWED:
+            raise InvalidField("The verdict must be VERDICT_CONFIRMED or VERDICT_REJECTED.")
+        note = checked("note", request.note)
+        match = await asyncio.to_thread(
+            self._log.review, request.match_id, verdict, note, origin(request.request_id)
+        )
+        return pb.ReviewMatchResponse(event=event_message(match))
+
+    async def _responses(
+        self, request: pb.WatchEventsRequest, cursor: int
+    ) -> AsyncIterator[pb.WatchEventsResponse]:
+        wanted, last_sent, live = _filter(request), self._clock.monotonic(), False
+        async for event in self._feed.follow(cursor, crops=request.include_crops):
+            if event:
+                cursor = event.sequence
+            elif request.stop_at_newest:
+                return
+            else:
+                live = True
+            if event and wanted(event):
+                yield pb.WatchEventsResponse(log_id=self._log.log_id, event=event_message(event))
+                last_sent = self._clock.monotonic()
+                if live and isinstance(event.detail, Match):
+                    waited = self._clock.now() - event.detail.frame_time
+                    self._metrics.delivery.observe(waited.total_seconds())
+            elif self._clock.monotonic() - last_sent >= HEARTBEAT_SECONDS:
+                yield self._heartbeat(cursor)
+                last_sent = self._clock.monotonic()
+
+    def _heartbeat(self, cursor: int) -> pb.WatchEventsResponse:
+        heartbeat = pb.Heartbeat(sequence=cursor)
+        return pb.WatchEventsResponse(log_id=self._log.log_id, heartbeat=heartbeat)
+
+
+def _filter(request: pb.WatchEventsRequest) -> Callable[[Event], bool]:
+    kinds, cameras, subjects = set(request.kinds), set(request.cameras), set(request.subject_ids)
+    categories = set(map(fold, request.categories))
+
+    def wanted(event: Event) -> bool:
+        # An event that has no camera, or no subject still listed, passes the filters on those.
+        return (
+            (not kinds or KINDS[type(event.detail)] in kinds)
+            and (not cameras or not event.camera or event.camera in cameras)
+            and (not subjects or not event.subject_id or event.subject_id in subjects)
+            and (not categories or not event.subject_name or fold(event.category) in categories)
+        )
+
+    return wanted

@@ -1,0 +1,107 @@
+"""Around every call: its timing, and the one place where a failure becomes a status code."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+import grpc
+from grpc import StatusCode
+
+from doorward.errors import DoorwardError
+from doorward.faces.portrait import UnusablePhoto
+from doorward.matching.gallery import ListFull
+from doorward.media.photos import UnreadablePhoto
+from doorward.service.feed import ShuttingDown
+from doorward.service.metrics import Metrics
+from doorward.service.rpc.messages import Context, box_message
+from doorward.store.database import StorageFailed
+from doorward.store.events import CursorLost
+from doorward.store.refusals import InvalidField, LimitReached, NotFound
+from doorward.v1 import REFUSAL_KEY
+from doorward.v1 import common_pb2 as pb
+from doorward.watchlist.enrolment import AlreadyListed, NotAlike, PhotoRefused
+from doorward.watchlist.watchlist import NameTaken
+
+log = logging.getLogger(__name__)
+
+_REFUSALS = {
+    InvalidField: (StatusCode.INVALID_ARGUMENT, pb.REFUSAL_REASON_INVALID_FIELD),
+    NotFound: (StatusCode.NOT_FOUND, pb.REFUSAL_REASON_NOT_FOUND),
+    UnreadablePhoto: (StatusCode.INVALID_ARGUMENT, pb.REFUSAL_REASON_UNREADABLE_PHOTO),
+    UnusablePhoto: (StatusCode.INVALID_ARGUMENT, pb.REFUSAL_REASON_UNUSABLE_PHOTO),
+    NameTaken: (StatusCode.ALREADY_EXISTS, pb.REFUSAL_REASON_NAME_TAKEN),
+    AlreadyListed: (StatusCode.ALREADY_EXISTS, pb.REFUSAL_REASON_ALREADY_LISTED),
+    NotAlike: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_NOT_ALIKE),
+    LimitReached: (StatusCode.RESOURCE_EXHAUSTED, pb.REFUSAL_REASON_LIMIT_REACHED),
+    ListFull: (StatusCode.RESOURCE_EXHAUSTED, pb.REFUSAL_REASON_LIMIT_REACHED),
+    CursorLost: (StatusCode.OUT_OF_RANGE, pb.REFUSAL_REASON_CURSOR_LOST),
+    StorageFailed: (StatusCode.UNAVAILABLE, pb.REFUSAL_REASON_STORAGE_FAILED),
+    DoorwardError: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_UNSPECIFIED),
+}
+_MAX_BOXES = 50  # Clients drop trailing metadata of more than 8 kB.
+_INTERNAL = "The daemon failed on this call. Its log has the error: please report it."
+
+
+def refusal(error: DoorwardError) -> tuple[StatusCode, pb.Refusal]:
+    message = pb.Refusal(message=str(error))
+    if isinstance(error, PhotoRefused):
+        message.photo_index, error = error.position, error.cause
+    code, message.reason = next(row for kind, row in _REFUSALS.items() if isinstance(error, kind))
+    if isinstance(error, UnusablePhoto):
+        message.boxes.extend(map(box_message, error.boxes[:_MAX_BOXES]))
+    if isinstance(error, NameTaken | AlreadyListed):
+        message.subject_id = error.subject_id
+    return code, message
+
+
+class Interceptor(grpc.aio.ServerInterceptor):
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics = metrics
+
+    async def intercept_service(
+        self,
+        continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> Any:
+        handler = await continuation(handler_call_details)
+        if handler is None or not handler_call_details.method.startswith("/doorward."):
+            return handler
+        method = handler_call_details.method.rpartition("/")[2]
+
+        async def answer(request: object, context: Context) -> object:
+            with self._metrics.call.labels(method).time():
+                async with self._guarded(method, context):
+                    return await handler.unary_unary(request, context)
+
+        async def stream(request: object, context: Context) -> AsyncIterator[object]:
+            responses = handler.unary_stream(request, context)
+            async with self._guarded(method, context), aclosing(responses):
+                async for response in responses:
+                    yield response
+
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.response_streaming:
+            return grpc.unary_stream_rpc_method_handler(stream, *codecs)
+        return grpc.unary_unary_rpc_method_handler(answer, *codecs)
+
+    @asynccontextmanager
+    async def _guarded(self, method: str, context: Context) -> AsyncIterator[None]:
+        code = StatusCode.CANCELLED
+        try:
+            yield
+            code = StatusCode.OK
+        except Exception as error:
+            if isinstance(error, ShuttingDown):  # No refusal: it should look like any outage.
+                code = StatusCode.UNAVAILABLE
+                await context.abort(code, str(error))
+            if isinstance(error, DoorwardError):
+                code, message = refusal(error)
+            else:  # Its text could hold anything, so it goes to the log and not to the caller.
+                log.exception("%s failed", method)
+                code, message = StatusCode.INTERNAL, pb.Refusal(message=_INTERNAL)
+            await context.abort(
+                code, message.message, ((REFUSAL_KEY, message.SerializeToString()),)
+            )
+        finally:
+            self._metrics.calls.labels(method, code.name).inc()

@@ -1,0 +1,65 @@
+"""Sole use of a state folder, and of the socket that leads to it."""
+
+import fcntl
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from doorward.errors import DoorwardError
+from doorward.locations import LONGEST_SOCKET_PATH, socket_path
+
+LOCK_NAME = "doorward.lock"
+
+
+def make_state_folder(folder: Path) -> None:
+    """Make it, for this user alone, unless it exists. Check that it can be written."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / LOCK_NAME).open("a").close()
+    except OSError as error:
+        raise DoorwardError(
+            f"Cannot write to the state folder {folder}: {error.strerror}. "
+            "Give this user the right to, or choose another with --state."
+        ) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other daemons out of the folder. The kernel frees it after a crash."""
+    make_state_folder(folder)
+    with (folder / LOCK_NAME).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise DoorwardError(
+                f"Another doorward is running on {folder}. "
+                "Stop it first, or give this one its own folder with --state."
+            ) from None
+        yield
+
+
+@contextmanager
+def reserved_socket(path: Path, folder: Path) -> Iterator[None]:
+    """Check that `path` is free for the daemon on `folder`, and let clients find it from there."""
+    if len(bytes(path)) > LONGEST_SOCKET_PATH:
+        raise DoorwardError(
+            f"The socket's path is longer than {LONGEST_SOCKET_PATH} bytes: choose a shorter one."
+        )
+    # gRPC would take over a live socket without a word.
+    with socket.socket(socket.AF_UNIX) as probe:
+        if probe.connect_ex(bytes(path)) == 0:
+            raise DoorwardError(f"Another program listens at {path}. Stop it, or use another path.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not path.is_socket()):
+        raise DoorwardError(
+            f"Cannot make a socket at {path}: choose a free name in a folder that can be written."
+        )
+    usual = socket_path(folder)
+    usual.unlink(missing_ok=True)
+    if path.resolve() != usual:
+        usual.symlink_to(path)
+    try:
+        yield
+    finally:
+        usual.unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""How the daemon is doing, for `status`, the health service, systemd and Prometheus alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from doorward.encoding.profile import CLASSIC_NOTICE
+from doorward.pipeline.worker import CameraState
+from doorward.service.cameras import Cameras
+from doorward.service.chores import Chore
+from doorward.service.config import Address, Config
+from doorward.watchlist.rebuild import Rebuild
+from doorward.watchlist.terms import Standing
+from doorward.watchlist.watchlist import WatchList
+
+VERSION = version("doorward")
+
+_TALLIES = {
+    "frames_analysed": "Frames that were analysed.",
+    "frames_dropped": "Frames that were due for analysis but skipped under load.",
+    "visits": "Visits, matched or not.",
+    "unusable_visits": "Visits that gave no usable view of the face.",
+    "matches": "Visits identified as a subject.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    config: Config
+    watchlist: WatchList
+    cameras: Cameras
+    rebuild: Rebuild
+    chores: Sequence[Chore]
+    started: datetime
+    metrics_address: Address | None
+
+    def faults(self) -> list[str]:
+        """What stops matches from being recorded and delivered. With none, the daemon is healthy."""
+        faults = [
+            f'The thread of camera "{name}" is stuck: restart the daemon.'
+            for name in self.cameras.stalled()
+        ]
+        return [*filter(None, [self.watchlist.store.fault]), *faults]
+
+    def notices(self) -> list[str]:
+        """What the operator should know, the most urgent first."""
+        notices = self.faults() + [chore.failure for chore in self.chores if chore.failure]
+        profile, wanted = self.watchlist.index.profile, self.rebuild.profile
+        if profile is not wanted:
+            notices.append(
+                f"Moving to the {wanted.name} profile, with {self.rebuild.remaining:,} photos to "
+                f"go. The {profile.name} profile serves meanwhile."
+            )
+        elif self.config.profile == "auto" and profile.name == "classic":
+            notices.append(CLASSIC_NOTICE)
+        with_no_template = self.watchlist.unsearchable()
+        if with_no_template:
+            notices.append(
+                f"Subjects who cannot be matched, because the {profile.name} profile finds no "
+                f"usable face in their photos: {with_no_template:,}. Give them better photos."
+            )
+        return list(dict.fromkeys(notices))
+
+    def summary(self) -> str:
+        states = [camera.worker.status.state for camera in self.cameras]
+        seeing = states.count(CameraState.WATCHING) + states.count(CameraState.DEGRADED)
+        counts = (
+            f"Cameras watched: {seeing} of {len(states)}. Subjects: {len(self.watchlist.roster):,}. "
+            f"Profile: {self.watchlist.index.profile.name}."
+        )
+        return " ".join([*self.faults(), counts])
+
+
+class StatusCollector(Collector):
+    """The status as metrics, read at each scrape."""
+
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._daemon()
+        yield from self._cameras()
+
+    def _daemon(self) -> Iterator[Metric]:
+        watchlist = self._status.watchlist
+        info = GaugeMetricFamily(
+            "doorward_info", "What is running. Always 1.", labels=["version", "profile", "matcher"]
+        )
+        info.add_metric([VERSION, watchlist.index.profile.name, watchlist.matcher], 1)
+        yield info
+        yield GaugeMetricFamily(
+            "doorward_healthy",
+            "1 while matches can be recorded and delivered.",
+            not self._status.faults(),
+        )
+        subjects = GaugeMetricFamily(
+            "doorward_subjects", "Subjects on the watch list, by state.", labels=["state"]
+        )
+        census = watchlist.census()
+        for standing in Standing:
+            subjects.add_metric([standing], census[standing])
+        yield subjects
+
+    def _cameras(self) -> Iterator[Metric]:
+        states = GaugeMetricFamily(
+            "doorward_camera_state",
+            "1 for the state that a camera is in, and 0 for the others.",
+            labels=["camera", "state"],
+        )
+        for camera in self._status.cameras:
+            current = camera.worker.status.state
+            for state in CameraState:
+                states.add_metric([camera.name, state], state is current)
+        yield states
+        for name, meaning in _TALLIES.items():
+            counter = CounterMetricFamily(f"doorward_{name}_total", meaning, labels=["camera"])
+            for camera in self._status.cameras:
+                counter.add_metric([camera.name], getattr(camera.tally, name))
+            yield counter
