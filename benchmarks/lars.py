@@ -15,9 +15,10 @@ import numpy as np
 from PIL import Image
 from sklearn.linear_model import ElasticNet
 
-from benchmarks.timing import DATA, compare, timed
+from benchmarks.timing import DATA, compare, duration, timed
 from doorward.arrays import Doubles
 from doorward.matching.lars import Design
+from doorward.matching.lars_leap import leap
 from doorward.matching.sparse_models import RIDGE, fit_sparse_models
 
 PEOPLE, PHOTOS, SIDE, FEATURES = 50, 4, 217, 2000
@@ -59,7 +60,7 @@ def descent_seconds(
 
 def main() -> None:
     pixels, labels = load_pixels(), np.repeat(np.arange(PEOPLE), PHOTOS)
-    fit_sparse_models(pixels[:, :50], labels)  # Compiles the kernels.
+    fit_sparse_models(pixels[:, :50], labels, steps=1)  # Compiles the kernels.
     columns = np.asfortranarray(pixels - pixels.mean(axis=0))
     columns /= np.linalg.norm(columns, axis=0)
     design = Design.of(columns)
@@ -68,15 +69,17 @@ def main() -> None:
         theirs = []
         for person in range(PEER_SAMPLE):
             response = (labels == person) - 1 / PEOPLE
-            path = design.path(response, ridge, features=FEATURES)
-            descend = partial(descent_seconds, columns, response, path.lasso[-1], ridge)
-            theirs.append(min(descend(path.coefficients(), by) for by in ("cyclic", "random")))
+            [knot] = leap(design, response[np.newaxis], ridge, FEATURES)
+            descend = partial(descent_seconds, columns, response, knot.lasso, ridge)
+            theirs.append(min(descend(knot.coefficients, by) for by in ("cyclic", "random")))
         compare(
             f"{PEOPLE} models of {FEATURES:,} from {SIDE**2:,} pixels, ridge {ridge:g}",
             ours,
             f"ElasticNet (from {PEER_SAMPLE} models)",
             PEOPLE * float(np.mean(theirs)),
         )
+        stepwise, _ = timed(partial(design.path, response, ridge, features=FEATURES))
+        print(f"  one model step by step, for the order of entry: {duration(stepwise)}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"peak memory, with the peer's: {peak:.0f} MB")
 

@@ -1,9 +1,9 @@
 """One-against-all training at the first paper's size, beside ikpls, model by model.
 
 The samples are random, with a spectrum that falls as photos' does, so that neither side runs out
-of components early. Both work in single precision and end with explicit coefficients. ikpls is
-timed on a sample of the models, with the data already centred, by its first algorithm: the second
-would form X'X, 5 GB.
+of components early. Both work in single precision. Ours stay in the dual form, in which a probe
+still costs one dot product of full length for each subject. ikpls is timed on a sample of the
+models, with the data already centred, by its first algorithm: the second would form X'X, 5 GB.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from ikpls.numpy import PLS
 
-from benchmarks.timing import compare, timed
+from benchmarks.timing import compare, duration, timed
 from doorward.matching.one_against_all import COMPONENTS, fit_one_against_all
 
 SUBJECTS, FEATURES = 1196, 35_680
@@ -25,12 +25,13 @@ def main() -> None:
     labels = np.arange(SUBJECTS)
     ours, matcher = timed(partial(fit_one_against_all, samples, labels), repeats=2)
 
+    expansion, coefficients = timed(lambda: matcher.models.coefficients)
     centred, theirs, worst = samples - samples.mean(axis=0), 0.0, 0.0
     for subject in range(PEER_SAMPLE):
         response = np.where(labels == subject, 1, -1).astype(np.float32)
         peer = PLS(1, center_X=False, scale_X=False, scale_Y=False, copy=False, dtype=np.float32)
         theirs += timed(partial(peer.fit, centred, response, COMPONENTS))[0]
-        wanted = matcher.models.coefficients[subject]
+        wanted = coefficients[subject]
         fitted = peer.B[peer.max_stable_components - 1, :, 0]
         worst = max(worst, abs(fitted - wanted).max() / abs(wanted).max())
     compare(
@@ -39,6 +40,7 @@ def main() -> None:
         f"ikpls (from {PEER_SAMPLE} models)",
         theirs / PEER_SAMPLE * SUBJECTS,
     )
+    print(f"explicit coefficients, which ranking does not need: {duration(expansion)} more")
     print(f"largest difference in a coefficient, relative: {worst:.0e}")
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
 from doorward.matching.lars import Design, Stop
+from doorward.matching.lars_leap import leap
 
 
 def problem(rows, features, seed):
@@ -97,6 +98,31 @@ def test_it_stops_by_steps_or_features_on_the_same_path():
     for path in (by_steps, by_size):
         np.testing.assert_allclose(path.coefficients(), whole.coefficients(path.steps), atol=1e-9)
     assert not design.path(response, 0.01, steps=0).coefficients().any()
+
+
+@given(
+    rows=st.integers(2, 30),
+    features=st.integers(0, 330),
+    ridge=st.sampled_from([1e-3, 0.1, 10]),
+    seed=st.integers(0, 1000),
+)
+def test_a_leap_lands_on_a_knot_of_the_path(rows, features, ridge, seed):
+    columns, response = problem(rows, 300, seed)
+    columns = np.hstack([columns, columns[:, :10], np.zeros((rows, 5))])
+    design = Design.of(columns)
+    knot, idle = leap(design, np.array([response, 0 * response]), ridge, features)
+    assert_optimal(columns, response, knot.coefficients, knot.lasso, ridge)
+    assert abs(design.path(response, ridge).lasso - knot.lasso).min() < 1e-7
+    assert np.count_nonzero(knot.coefficients) <= features
+    assert not idle.coefficients.any()
+
+
+def test_leaps_settle_without_the_path_on_an_ordinary_problem(monkeypatch):
+    columns, response = problem(40, 3000, seed=3)
+    monkeypatch.delattr(Design, "path")
+    [knot] = leap(Design.of(columns), response[np.newaxis], 1, 500)
+    assert np.count_nonzero(knot.coefficients) == 500
+    assert_optimal(columns, response, knot.coefficients, knot.lasso, 1)
 
 
 def test_nothing_to_explain_gives_an_empty_path():

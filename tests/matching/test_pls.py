@@ -39,6 +39,15 @@ def test_spare_components_end_at_least_squares(shape, precision):
     np.testing.assert_allclose(models.coefficients, oracle.T, atol=1e-4)
 
 
+def test_the_dual_form_gives_the_same_models():
+    rng = np.random.default_rng(0)
+    samples, probes = collinear(12, 90, rng), collinear(5, 90, rng)
+    dual, explicit = fit_pls(samples, np.eye(12), 4), fit_pls(samples, np.eye(12)[:, :3], 4)
+    assert dual.basis is not None
+    np.testing.assert_allclose(dual.coefficients[:3], explicit.coefficients, atol=1e-10)
+    np.testing.assert_allclose(dual.respond(probes)[:, :3], explicit.respond(probes), atol=1e-10)
+
+
 def test_samples_that_are_all_alike_predict_the_mean():
     models = fit_pls(np.ones((4, 9)), np.array([[1.0], [1], [1], [-1]]), 3)
     assert models.respond(np.zeros((1, 9))).tolist() == [[0.5]]

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.linear_model import ElasticNet
 
 from doorward.matching.lars import Design
-from doorward.matching.sparse_models import fit_sparse_models, tune_sparse_models
+from doorward.matching.sparse_models import entry_order, fit_sparse_models, tune_sparse_models
 
 
 def marked_people(photos, seed):
@@ -15,8 +15,10 @@ def marked_people(photos, seed):
 
 
 def test_each_model_first_takes_the_feature_that_marks_its_person():
-    matcher = fit_sparse_models(*marked_people(4, seed=0), steps=30)
-    assert [features[0] for features in matcher.selected] == list(range(8))
+    matcher = fit_sparse_models(*marked_people(4, seed=0), features=30)
+    assert matcher.sizes.tolist() == [30] * 8
+    firsts = [entry_order(*marked_people(4, seed=0), person, 5)[0] for person in range(8)]
+    assert firsts == list(range(8))
     assert not matcher.models.coefficients[:, -1].any()
 
 

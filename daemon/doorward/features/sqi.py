@@ -12,7 +12,7 @@ _SMALL, _MIDDLE, _LARGE = RADII = (1, 2, 4)
 def _gaussian(radius: int) -> Floats:
     offsets = np.arange(-radius, radius + 1) / (radius * 2 / 3)
     bell = np.exp(-(offsets**2) / 2)
-    return (np.outer(bell, bell) / bell.sum() ** 2).astype(np.float32)
+    return np.asarray(np.outer(bell, bell) / bell.sum() ** 2, np.float32)
 
 
 _SMALL_BELL, _MIDDLE_BELL, _LARGE_BELL = map(_gaussian, RADII)

@@ -10,7 +10,7 @@ never formed. `lars_kernels` explains how.
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,19 @@ class Stop(Enum):
     STEPS = kernels.OUT_OF_STEPS
     FEATURES = kernels.OUT_OF_FEATURES
     COMPLETE = kernels.COMPLETE  # The lasso's weight reached zero: this is ridge regression.
+
+
+class Knot(NamedTuple):
+    """A point of the path at which a feature enters or leaves."""
+
+    lasso: float
+    coefficients: Doubles  # (p,)
+
+
+def checked_ridge(ridge: float) -> float:
+    if not MIN_RIDGE <= ridge < np.inf:
+        raise ValueError(f"ridge must be finite and at least {MIN_RIDGE}, got {ridge}")
+    return float(ridge)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +73,6 @@ class Design:
         features: int | None = None,
     ) -> "Path":
         """Follow the path for `response` (n,), up to so many `steps` or active `features`."""
-        if not MIN_RIDGE <= ridge < np.inf:
-            raise ValueError(f"ridge must be finite and at least {MIN_RIDGE}, got {ridge}")
         if min(steps or 0, features or 0) < 0:
             raise ValueError(f"steps and features cannot be negative, got {steps} and {features}")
         target = checked_rows([response], len(self.axes))[0] @ self.axes
@@ -70,7 +81,7 @@ class Design:
             self.spectrum,
             self.leverages,
             target,
-            float(ridge),
+            checked_ridge(ridge),
             _STEPS_A_FEATURE * len(self.columns) if steps is None else steps,
             len(self.columns) if features is None else features,
         )
@@ -111,6 +122,10 @@ class Path:
         coefficients = np.zeros(len(self._design.columns))
         coefficients[self.changed[entries]] = values
         return coefficients
+
+    def knot(self) -> Knot:
+        """Where the path ended."""
+        return Knot(float(self.lasso[-1]), self.coefficients())
 
     def _entries(self, steps: int | None) -> Integers:
         """The steps at which the active features last entered."""

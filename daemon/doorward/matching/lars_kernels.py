@@ -60,11 +60,11 @@ def _solve(factor: Doubles, target: Doubles) -> Doubles:
         for index in range(row + one, size):
             solution[index] -= value * factor[row, index]
     for done in range(size):
-        row = size - one - done
+        last = size - one - done
         known = 0.0
-        for index in range(row + one, size):
-            known += factor[row, index] * solution[index]
-        solution[row] = (solution[row] - known) / factor[row, row]
+        for index in range(last + one, size):
+            known += factor[last, index] * solution[index]
+        solution[last] = (solution[last] - known) / factor[last, last]
     return solution
 
 

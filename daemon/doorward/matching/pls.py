@@ -33,7 +33,10 @@ def fit_pls(samples: Reals, responses: Reals, components: int) -> LinearModels:
     if len(centred) <= centred.shape[1]:
         spectrum, left = principal_axes(centred @ centred.T)
         duals = _nipals(spectrum, (targets @ left).astype(np.float64), components)
-        coefficients = (duals.astype(precision) @ left.T) @ centred
+        weights = duals.astype(precision) @ left.T
+        if len(centred) <= len(weights):  # The samples are no dearer to project on than the models.
+            return LinearModels(weights, levels - weights @ (centred @ centre), centred)
+        coefficients = weights @ centred
     else:  # X'X is the smaller matrix, and has the same eigenvalues.
         spectrum, right = principal_axes(centred.T @ centred)
         lengths = np.sqrt(spectrum)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Integers
+from doorward.arrays import Doubles, Integers
 from doorward.matching.lars import Design, Path
+from doorward.matching.lars_leap import leap
 from doorward.matching.linear import LinearModels
 from doorward.matching.matcher import Ranking, Reals, against_all, choose, full_ranking
 
@@ -20,9 +21,13 @@ STEPS = (10, 20, 35, 50, 75, 100, 150, 250, 500, 1000, 1500, 2000, 3000)
 class SparseModels:
     subjects: Integers
     models: LinearModels  # On the features as given. Each predicts 1 for its subject, else 0.
-    selected: tuple[Integers, ...]  # Each subject's features, in their order of entry.
     ridge: float
-    steps: int  # Of the longest path.
+    steps: int | None  # None where the models were stopped by their number of features.
+
+    @property
+    def sizes(self) -> Integers:
+        """The number of features in each subject's model."""
+        return np.asarray(np.count_nonzero(self.models.coefficients, axis=1))
 
     def rank(self, probes: Reals) -> Ranking:
         """By the paper's distance: how far a model's prediction is from its own subject's."""
@@ -42,10 +47,23 @@ def fit_sparse_models(
 
     With neither, it takes half the features, up to the 2,000 that the paper's pixel models had.
     """
-    problem = _Problem(samples, labels, counter_examples)
     if steps is None and features is None:
         features = min(MOST_FEATURES, (samples.shape[1] + 1) // 2)
-    return problem.models(problem.paths(ridge, steps, features))
+    problem = _Problem(samples, labels, counter_examples)
+    if steps is None and features is not None:
+        knots = leap(problem.design, problem.responses, ridge, features)
+        return problem.models([knot.coefficients for knot in knots], ridge, None)
+    paths = problem.paths(ridge, steps, features)
+    return problem.models([path.coefficients() for path in paths], ridge, steps)
+
+
+def entry_order(
+    samples: Reals, labels: Integers, subject: int, features: int, *, ridge: float = RIDGE
+) -> Integers:
+    """The first `features` features of one subject's model, in the order in which they entered."""
+    problem = _Problem(samples, labels, None)
+    response = problem.responses[problem.subjects.tolist().index(subject)]
+    return problem.design.path(response, ridge, features=features).selected()
 
 
 def tune_sparse_models(
@@ -61,7 +79,7 @@ def tune_sparse_models(
     problem = _Problem(samples, labels, None)
     paths_by_ridge = (problem.paths(ridge, max(steps), None) for ridge in ridges)
     candidates = (
-        problem.models(paths, length)
+        problem.models([path.coefficients(length) for path in paths], paths[0].ridge, length)
         for paths in paths_by_ridge
         for length in np.unique(np.minimum(steps, max(path.steps for path in paths))).tolist()
     )
@@ -72,27 +90,22 @@ class _Problem:
     """The paper's equation 4 for all subjects: centred ones and zeros, on normalised columns."""
 
     def __init__(self, samples: Reals, labels: Integers, counter_examples: Reals | None) -> None:
-        self._subjects, rows, members = against_all(samples, labels, counter_examples)
+        self.subjects, rows, members = against_all(samples, labels, counter_examples)
         self._centre, self._shares = rows.mean(axis=0, dtype=np.float64), members.mean(axis=0)
-        self._responses = (members - self._shares).T
+        self.responses = (members - self._shares).T
         normalised = rows - self._centre
         # A constant column becomes zeros, which never enter, and not magnified rounding error.
         self._lengths = np.where(np.ptp(rows, axis=0), np.linalg.norm(normalised, axis=0), np.inf)
         normalised /= self._lengths
-        self._design = Design.of(normalised)
+        self.design = Design.of(normalised)
 
     def paths(self, ridge: float, steps: int | None, features: int | None) -> list[Path]:
         return [
-            self._design.path(response, ridge, steps=steps, features=features)
-            for response in self._responses
+            self.design.path(response, ridge, steps=steps, features=features)
+            for response in self.responses
         ]
 
-    def models(self, paths: list[Path], steps: int | None = None) -> SparseModels:
-        coefficients = np.array([path.coefficients(steps) for path in paths]) / self._lengths
-        return SparseModels(
-            self._subjects,
-            LinearModels(coefficients, self._shares - coefficients @ self._centre),
-            tuple(path.selected(steps) for path in paths),
-            paths[0].ridge,
-            max(path.steps for path in paths) if steps is None else steps,
-        )
+    def models(self, fitted: list[Doubles], ridge: float, steps: int | None) -> SparseModels:
+        coefficients = np.array(fitted) / self._lengths
+        models = LinearModels(coefficients, self._shares - coefficients @ self._centre)
+        return SparseModels(self.subjects, models, ridge, steps)

@@ -260,7 +260,7 @@ def _rows(leaf: Leaf, rows: Integers | Flags) -> Leaf:
 
 
 def _joined(first: Leaf, second: Leaf) -> Leaf:
-    return Leaf._make(np.concatenate(columns) for columns in zip(first, second, strict=True))
+    return Leaf._make(map(np.concatenate, zip(first, second, strict=True)))
 
 
 def _empty_leaf(dimensions: int) -> Leaf:

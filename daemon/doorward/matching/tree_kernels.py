@@ -143,7 +143,7 @@ def _screen(
         for row in range(len(sketches)):
             distance = 0
             for word in range(_WORDS):
-                distance += _count_ones(sketches[row, word] ^ wanted[word])
+                distance += _count_ones(sketches[row, word] ^ wanted[word])  # type: ignore[call-arg]
             distances[start + row] = distance
             tally[distance] += 1
         starts[place + 1] = start + len(sketches)
