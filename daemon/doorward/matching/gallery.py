@@ -82,13 +82,15 @@ class Gallery:
         samples: Mapping[int, Floats], reference: Population, matcher: MatcherName = "tree"
     ) -> "Gallery":
         """Each value of `samples` is (k, d): a template for each of the subject's photos."""
-        dimensions = reference.sample(1, np.random.default_rng(0)).shape[1]
+        [stranger] = reference.sample(1, np.random.default_rng(0))
+        dimensions = len(stranger)
         empty = Gallery(
             matcher,
             Moments(0, np.zeros(dimensions), np.zeros((dimensions, dimensions))),
             reference,
             Tree.build(np.empty(0, np.int64), np.empty((0, dimensions), np.float32)),
         )
+        empty.search(stranger)  # Loads the kernel, so that no camera has to wait for it.
         return empty.with_subjects(samples).refitted()
 
     def __len__(self) -> int:

@@ -28,7 +28,7 @@ def fit_pls(samples: Reals, responses: Reals, components: int) -> LinearModels:
         )
     precision = samples.dtype
     centre, levels = samples.mean(axis=0), responses.mean(axis=0, dtype=precision)
-    centred, targets = samples - centre, (responses - levels).T.astype(precision)
+    centred, targets = samples - centre, (responses - levels).T.astype(precision, copy=False)
 
     if len(centred) <= centred.shape[1]:
         spectrum, left = principal_axes(centred @ centred.T)

@@ -260,7 +260,11 @@ def _rows(leaf: Leaf, rows: Integers | Flags) -> Leaf:
 
 
 def _joined(first: Leaf, second: Leaf) -> Leaf:
-    return Leaf._make(map(np.concatenate, zip(first, second, strict=True)))
+    return Leaf(
+        np.concatenate([first.keys, second.keys]),
+        np.concatenate([first.templates, second.templates]),
+        np.concatenate([first.sketches, second.sketches]),
+    )
 
 
 def _empty_leaf(dimensions: int) -> Leaf:
