@@ -50,7 +50,9 @@ def parse_address(key: str, text: str) -> Address | None:
             return Address(parts.hostname or "127.0.0.1", parts.port)
     except ValueError:
         pass
-    raise DoorwardError(f'`{key}` is {text!r}: write HOST:PORT, such as 127.0.0.1:9750, or "off".')
+    raise DoorwardError(
+        f'`{key}` is not an address: write HOST:PORT, such as 127.0.0.1:9750, or "off".'
+    )
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,7 +96,7 @@ class CameraConfig(_Table, frozen=True):
         if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
             return _read_text(Path(folder, self.password_credential)).rstrip("\r\n")
         raise DoorwardError(
-            "systemd passed no credentials: add LoadCredential= to the unit, or use `password_file`."
+            "systemd gave no credentials: give the unit LoadCredential=, or use `password_file`."
         )
 
 

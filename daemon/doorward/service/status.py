@@ -39,7 +39,7 @@ class Status:
     metrics_address: Address | None
 
     def faults(self) -> list[str]:
-        """What stops matches from being recorded and delivered. With none, the daemon is healthy."""
+        """What stops matches from being recorded and delivered. With none, it is healthy."""
         faults = [
             f'The thread of camera "{name}" is stuck: restart the daemon.'
             for name in self.cameras.stalled()
@@ -69,7 +69,8 @@ class Status:
         states = [camera.worker.status.state for camera in self.cameras]
         seeing = states.count(CameraState.WATCHING) + states.count(CameraState.DEGRADED)
         counts = (
-            f"Cameras watched: {seeing} of {len(states)}. Subjects: {len(self.watchlist.roster):,}. "
+            f"Cameras watched: {seeing} of {len(states)}. "
+            f"Subjects: {len(self.watchlist.roster):,}. "
             f"Profile: {self.watchlist.index.profile.name}."
         )
         return " ".join([*self.faults(), counts])

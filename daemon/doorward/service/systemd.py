@@ -1,4 +1,4 @@
-"""Tells systemd how the service is doing, as sd_notify(3) describes. Without systemd, it is idle."""
+"""Tells systemd how the service is doing, as sd_notify(3) describes. Elsewhere it is idle."""
 
 import logging
 import os

@@ -324,7 +324,9 @@ class WatchEventsRequest(_message.Message):
     One that is older than what is kept, or beyond the newest, gets OUT_OF_RANGE.
     """
     log_id: _builtins.str
-    """The log that `after_sequence` came from. If set, and not this log, the call gets OUT_OF_RANGE."""
+    """The log that `after_sequence` came from. If set, and not this log, the call gets OUT_OF_RANGE.
+    With it, 0 is a cursor like any other.
+    """
     stop_at_newest: _builtins.bool
     """Ends the stream once it has caught up, instead of following the log."""
     include_crops: _builtins.bool

@@ -14,10 +14,11 @@ QUALITY = 92
 
 
 def take_portrait(profile: Profile, picture: Picture, box: Box | None) -> tuple[Portrait, Floats]:
-    """The part to keep of the picture's one clear face, or of the one in `box`, and its template."""
+    """What to keep of the picture's one clear face, or of the one in `box`, and its template."""
     face = portrait_face(profile.finder, picture, box)
     side = max(face.box.width, face.box.height) * MARGIN
-    region = Box.around(*face.box.centre, side, side).intersection(picture.bounds)
+    x, y = face.box.centre
+    region = Box.around(x, y, side, side).intersection(picture.bounds)
     scale = min(LONGEST_SIDE / max(region.width, region.height), 1.0)
     pixels = picture.colour(region, (round(region.width * scale), round(region.height * scale)))
     within = face.box._replace(x=face.box.x - region.x, y=face.box.y - region.y)

@@ -30,7 +30,7 @@ class Retention:
         self._expiring = 0
 
     def sweep(self, stopping: threading.Event) -> None:
-        """Do what has fallen due. It gives way to other changes, and returns early on `stopping`."""
+        """Do what has fallen due. It gives way to other changes, and ends early on `stopping`."""
         running = self._clock.monotonic() - self._run_began
         self._store.subjects.save_running_seconds(running)
         for subject in self._list.roster.all():

@@ -1,0 +1,126 @@
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from doorward.errors import DoorwardError
+from doorward.service.config import (
+    CameraConfig,
+    CategoryConfig,
+    Config,
+    RetentionConfig,
+    load_config,
+    parse_address,
+)
+
+SAMPLE = Path(__file__).parents[2] / "configs/doorward.toml"
+CAMERA = '[[cameras]]\nname = "door"\nurl = "rtsp://viewer@127.0.0.1/stream"\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8", **overrides):
+        (tmp_path / "doorward.toml").write_bytes(text.encode(encoding))
+        return load_config(tmp_path / "doorward.toml", overrides)
+
+    return load
+
+
+def test_the_sample_shows_every_key_with_its_default(load):
+    assert load_config(SAMPLE) == Config()
+    tables = re.sub(r"^# (?=\[\[|\w+ = )", "", SAMPLE.read_text(), flags=re.MULTILINE)
+    shown = tomllib.loads(tables)
+    (camera,), (category,) = shown["cameras"], shown["categories"]
+    for table, kind in [
+        (shown, Config),
+        (shown["retention"], RetentionConfig),
+        (camera, CameraConfig),
+        (category, CategoryConfig),
+    ]:
+        assert set(table) == set(kind.__struct_fields__)
+
+    config, bare = load(tables), CameraConfig(camera["name"], camera["url"])
+    assert config.analysis_settings(config.cameras[0]) == Config().analysis_settings(bare)
+    assert msgspec.structs.replace(config.cameras[0], false_alert_rate=None, min_face=None) == bare
+    assert config.categories == (CategoryConfig("staff", RetentionConfig().term_days),)
+
+
+def test_a_file_saved_by_windows_reads_the_same(load):
+    text = f'node = "Süd"\n{CAMERA}'
+    assert load(text.replace("\n", "\r\n"), "utf-8-sig") == load(text)
+    for encoding in ("utf-16", "cp1252"):
+        with pytest.raises(DoorwardError, match="save it again as UTF-8"):
+            load(text, encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("profil = 'auto'", "no key `profil`"),
+        ("profile = 'fast'", "`profile`"),
+        ("false_alert_rate = 5", "`false_alert_rate`"),
+        ("false_alert_rate = nan", "`false_alert_rate`"),
+        ("metrics = 'localhost'", "`metrics`"),
+        ("metrics = '127.0.0.1:99999'", "`metrics`"),
+        ("[retention]\nterm_days = 0", "`retention.term_days`"),
+        (CAMERA + "rotate = 45", "`cameras[0].rotate`"),
+        (CAMERA + "zone = [[0, 0], [1, 1]]", "three corners"),
+        (CAMERA + CAMERA.replace("door", "DOOR"), 'named "door"'),
+        (CAMERA + "password_file = 'absent'", "absent: No such file"),
+        ("[[cameras]]\nname = 'door'", "`url`"),
+        ("state = “quotes”", "line 1"),
+    ],
+)
+def test_a_bad_key_or_value_is_named(load, text, named):
+    with pytest.raises(DoorwardError, match=re.escape(named)):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[[cameras]]\nname = 'door'\nurl = 'rtps://viewer:hunter2@127.0.0.1/'",
+        "[[cameras]]\nname = 'door'\nurl = 'viewer:hunter2@127.0.0.1/'",
+        "[[cameras]]\nname = 'door'\nurl = rtsp://viewer:hunter2@127.0.0.1/",
+        "[[cameras]]\nurl = 'door'\nname = 'rtsp://viewer:hunter2@127.0.0.1/'",
+        "metrics = 'http://viewer:hunter2@127.0.0.1/'",
+    ],
+)
+def test_no_refusal_shows_a_password(load, text):
+    with pytest.raises(DoorwardError) as caught:
+        load(text)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_password_comes_from_a_file_or_a_credential(load, tmp_path, monkeypatch):
+    (tmp_path / "secret").write_bytes(b"\xef\xbb\xbfp@ss#%40\r\n")
+    whole = "rtsp://viewer:p%40ss%23%2540@127.0.0.1/stream"
+    assert load(CAMERA + "password_file = 'secret'").cameras[0].address().reveal() == whole
+
+    monkeypatch.delenv("CREDENTIALS_DIRECTORY", raising=False)
+    with pytest.raises(DoorwardError, match="LoadCredential"):
+        load(CAMERA + "password_credential = 'secret'")
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    assert load(CAMERA + "password_credential = 'secret'").cameras[0].address().reveal() == whole
+
+
+def test_options_beat_the_file_and_cameras_are_merged_by_name(load, tmp_path):
+    cameras = [{"name": "door", "url": "rtsp://127.0.0.1/new"}, {"name": "yard", "url": "a.mp4"}]
+    text = f"state = 'here'\nprofile = 'neural'\nmatcher = 'lars-en'\n{CAMERA}rotate = 90"
+    config = load(text, profile="classic", matcher=None, cameras=cameras)
+    assert (config.profile, config.matcher) == ("classic", "lars-en")
+    assert config.state_folder == tmp_path / "here"
+    assert [(camera.url, camera.rotate) for camera in config.cameras] == [
+        ("rtsp://127.0.0.1/new", 90),
+        ("a.mp4", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "address"),
+    [("9000", "127.0.0.1:9000"), (":9000", "127.0.0.1:9000"), ("[::1]:9000", "[::1]:9000")],
+)
+def test_an_address_with_no_host_is_loopback(text, address):
+    assert str(parse_address("metrics", text)) == address

@@ -1,0 +1,83 @@
+"""From a camera's report to a reader of the log, when the disk or the reader is slow."""
+
+import asyncio
+import threading
+from contextlib import closing
+
+import pytest
+
+from doorward.clock import Clock
+from doorward.service import recorder as recording
+from doorward.service.feed import PAGE, Feed, ShuttingDown
+from doorward.store.audit import Action, Origin
+from doorward.store.database import StorageFailed
+from doorward.store.records import Erasure, HealthChange, Match, Subject
+from doorward.store.store import Store
+from tests.support.rtsp import wait_for
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path, Clock(), "node")) as store:
+        yield store
+
+
+def test_writes_wait_out_a_failing_disk_in_order(monkeypatch):
+    monkeypatch.setattr(recording, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(recording, "BACKLOG", 2)
+    tried, room, written, lost = threading.Event(), threading.Event(), [], []
+
+    def write(number):
+        tried.set()
+        if not room.is_set():
+            raise StorageFailed("The disk is full.")
+        written.append(number)
+
+    with recording.Recorder(on_loss=lambda: lost.append(1)) as recorder:
+        for number in range(4):
+            recorder.submit(lambda number=number: write(number))
+            assert tried.wait(10)
+        room.set()
+        wait_for(lambda: len(written) == 3)
+    assert (written, len(lost)) == ([0, 2, 3], 1)
+
+
+def test_a_stalled_reader_holds_up_nobody_and_misses_nothing(store):
+    count = 3 * PAGE
+
+    def write():
+        for _ in range(count):
+            store.events.add_health_change("door", HealthChange("down", ""))
+
+    async def read(events):
+        return [
+            (await anext(event async for event in events if event)).sequence for _ in range(count)
+        ]
+
+    async def scenario():
+        with Feed(store.events) as feed:
+            stalled = feed.follow(feed.start(None))
+            assert await anext(stalled) is None
+            live, _ = await asyncio.gather(read(feed.follow(0)), asyncio.to_thread(write))
+            assert live == await read(stalled) == list(range(1, count + 1))
+        with pytest.raises(ShuttingDown):
+            await read(stalled)
+
+    asyncio.run(scenario())
+
+
+def test_a_match_erased_while_its_reader_lags_is_never_delivered(store):
+    now = Clock().now()
+    subject = Subject(1, "id", "Subject 1", "", "", "local", now, now, now)
+    store.subjects.save(subject, Origin("local"), Action.ENROL)
+    for _ in range(3):
+        store.events.add_match("door", 1, Match(4.0, (0, 0, 9, 9), now, now), None)
+
+    async def scenario():
+        with Feed(store.events) as feed:
+            events = feed.follow(0)
+            assert (await anext(events)).sequence == 1
+            store.subjects.erase(subject, Origin("local"))
+            assert (await anext(events)).detail == Erasure("local")
+
+    asyncio.run(scenario())

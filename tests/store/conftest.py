@@ -1,0 +1,54 @@
+from contextlib import closing
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from doorward.media.box import Box
+from doorward.store.audit import Action, Origin
+from doorward.store.database import new_id
+from doorward.store.records import Match, NewPhoto, PhotoEntry, Portrait, Subject
+from doorward.store.store import Store
+from tests.support.state import HandClock
+
+
+@pytest.fixture
+def clock():
+    return HandClock()
+
+
+@pytest.fixture
+def store(tmp_path, clock):
+    with closing(Store(tmp_path, clock, "node")) as store:
+        yield store
+
+
+@pytest.fixture
+def enrol(store, clock):
+    """Stores a subject with one photo of random bytes, and returns both."""
+    rng = np.random.default_rng(0)
+
+    def enrol(name, request_id=""):
+        now = clock.now()
+        portrait = Portrait(rng.bytes(rng.integers(300, 3000)), Box(1, 2, 3, 4))
+        template = rng.standard_normal(96).astype(np.float32)
+        photo = NewPhoto(PhotoEntry(new_id(), now), rng.bytes(32), portrait, "model", template)
+        key, expires = store.subjects.last_key() + 1, now + timedelta(days=1)
+        subject = Subject(
+            key, new_id(), name, "staff", "", "local", now, now, expires, None, (photo.entry,)
+        )
+        store.subjects.save(subject, Origin("local", request_id), Action.ENROL, added=[photo])
+        return subject, photo
+
+    return enrol
+
+
+@pytest.fixture
+def see(store, clock):
+    """Logs a match, and returns whether the log took it."""
+
+    def see(subject, camera="door", crop=b"crop"):
+        match = Match(4.5, Box(1, 2, 3, 4), clock.now(), clock.now())
+        return store.events.add_match(camera, subject.key, match, crop)
+
+    return see
