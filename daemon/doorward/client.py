@@ -24,19 +24,26 @@ from google.protobuf.message import Message
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
 from doorward.locations import find_socket
-from doorward.v1 import admin_pb2, cameras_pb2, common_pb2, events_pb2, watchlist_pb2
+from doorward.v1 import (
+    MAX_MESSAGE_BYTES,
+    REFUSAL_KEY,
+    admin_pb2,
+    cameras_pb2,
+    common_pb2,
+    events_pb2,
+    watchlist_pb2,
+)
 from doorward.v1.admin_pb2_grpc import AdminServiceStub
 from doorward.v1.cameras_pb2_grpc import CameraServiceStub
 from doorward.v1.events_pb2_grpc import EventServiceStub
 from doorward.v1.watchlist_pb2_grpc import WatchListServiceStub
 
-MAX_REQUEST_BYTES = 64 * 2**20
 _CALL_SECONDS = 120  # A hundred large photos on a busy machine.
 _PAUSE_SECONDS = 0.1
 _PAGE_SIZE = 1000
 _CHANNEL_OPTIONS = [
     ("grpc.enable_http_proxy", 0),
-    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
 ]
@@ -258,9 +265,9 @@ class Client:
         patience: float | None = None,
         timeout: float = _CALL_SECONDS,
     ) -> Response:
-        if request.ByteSize() > MAX_REQUEST_BYTES:
+        if request.ByteSize() > MAX_MESSAGE_BYTES:
             raise DoorwardError(
-                f"One request holds at most {MAX_REQUEST_BYTES >> 20} MB: "
+                f"One request holds at most {MAX_MESSAGE_BYTES >> 20} MB: "
                 "send fewer photos at a time, or smaller ones."
             )
         self._find_daemon()
@@ -293,7 +300,7 @@ class Client:
 
     def _failure(self, error: grpc.RpcError) -> DoorwardError:
         metadata = dict(cast(Iterable[tuple[str, bytes]], error.trailing_metadata() or ()))
-        if refusal := metadata.get("doorward-refusal-bin"):
+        if refusal := metadata.get(REFUSAL_KEY):
             return Refused(common_pb2.Refusal.FromString(refusal))
         if error.code() in _GONE:
             return self._unreachable()

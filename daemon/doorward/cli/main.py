@@ -1,5 +1,6 @@
 """The `doorward` command. Each subcommand is imported only when it runs, to start quickly."""
 
+import difflib
 import importlib
 import io
 import sys
@@ -39,6 +40,13 @@ class LazyGroup(click.Group):
             importlib.import_module(f"doorward.cli.{module}"), function
         )
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (near := difflib.get_close_matches(args[0], COMMANDS)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

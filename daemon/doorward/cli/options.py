@@ -7,6 +7,13 @@ from pathlib import Path
 
 import click
 
+
+def _share(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1:  # Unlike `click.FloatRange`, it refuses nan.
+        raise click.BadParameter("give a share between 0 and 1, such as 0.001.")
+    return value
+
+
 profile_option = click.option(
     "--profile",
     type=click.Choice(["auto", "classic", "neural"]),
@@ -19,7 +26,8 @@ matcher_option = click.option(
 )
 false_alert_rate_option = click.option(
     "--false-alert-rate",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=float,
+    callback=_share,
     metavar="SHARE",
     help="The share of strangers' visits that may be matched. [default: 0.001]",
 )

@@ -99,12 +99,14 @@ def connect(address: CameraAddress, clock: Clock) -> Iterator[Connection]:
                 or (address.kind is SourceKind.HTTP and bool(container.duration)),
             )
         return
-    except UnreadableVideo as error:
+    except (UnreadableVideo, CameraDown) as error:
         reason = str(error)
     except av.FFmpegError as error:
         # A peer that says nothing is reported as invalid data, once the wait is over.
         waited = started is not None and clock.monotonic() - started >= SILENCE_SECONDS
         reason = _SILENT if waited and isinstance(error, ValueError) else _reason(error, address)
+    except Exception as error:  # PyAV's own checks. The reader must live to try again.
+        reason = f"It failed ({type(error).__name__}): check the address and the camera."
     raise CameraDown(reason)  # Out here, it carries no trace of FFmpeg's error.
 
 

@@ -1,0 +1,81 @@
+import queue
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from doorward.client import Client, Refused, Unreachable
+from doorward.errors import DoorwardError
+from doorward.v1 import MAX_MESSAGE_BYTES, common_pb2, events_pb2
+from tests.support.daemon import START_SECONDS, DaemonProcess
+from tests.support.people import photo
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    folder = tmp_path / "a %41 #?é"  # The socket's path travels in a URI.
+    folder.mkdir()
+    with DaemonProcess(folder) as daemon:
+        yield daemon
+
+
+def erase_someone(daemon):
+    """Puts an event in the log, and returns the id that it carries."""
+    subject_id = daemon.client.enroll("Subject 1", [photo(1)]).subject.id
+    daemon.client.forget(subject_id)
+    return subject_id
+
+
+def test_watch_and_calls_ride_out_a_restart_but_not_a_new_log(daemon):
+    connections, events = queue.Queue(), queue.Queue()
+    with ThreadPoolExecutor() as pool, Client(daemon.state, patience=START_SECONDS) as client:
+        stream = client.watch(kinds=[events_pb2.EVENT_KIND_ERASURE], on_connection=connections.put)
+        watching = pool.submit(lambda: [events.put(event.erasure.subject_id) for event in stream])
+        assert connections.get(timeout=20)
+        erased = [erase_someone(daemon)]
+        assert events.get(timeout=20) == erased[0]
+
+        daemon.kill()
+        assert not connections.get(timeout=20)
+        enrolling = pool.submit(client.enroll, "Subject 2", [photo(2)])
+        daemon.start()
+        assert enrolling.result().created
+        erased += [erase_someone(daemon), erase_someone(daemon)]
+        assert [events.get(timeout=20), events.get(timeout=20)] == erased[1:]
+
+        daemon.stop()
+        shutil.rmtree(daemon.state)
+        daemon.start()
+        assert watching.exception(20).refusal.reason == common_pb2.REFUSAL_REASON_CURSOR_LOST
+        assert events.empty()
+
+
+def test_the_list_is_paged_changed_and_refused(daemon, monkeypatch):
+    monkeypatch.setattr("doorward.client._PAGE_SIZE", 1)
+    client = daemon.client
+    first = client.enroll("Subject 1", [photo(1), photo(1, 1)]).subject
+    second = client.enroll(first.id, [photo(2)]).subject
+    assert {subject.id for subject in client.subjects()} == {first.id, second.id}
+    assert client.subject(first.id).id == client.subject("SUBJECT 1").id == first.id
+    first.category = "staff"
+    assert client.update(first, "category").category == "staff"
+    assert len(client.delete_photo(first.id, first.photos[0].id).photos) == 1
+    with pytest.raises(Refused) as refused:
+        client.enroll("Subject 1", [photo(1), b"?"])
+    assert refused.value.refusal.photo_index == 1
+    with pytest.raises(DoorwardError, match="at most 64 MB"):
+        client.identify(bytes(MAX_MESSAGE_BYTES))
+
+
+def test_closing_ends_a_watch_and_patience_runs_out(daemon):
+    with Client(daemon.state) as client:
+        closer = threading.Thread(target=client.close)
+        assert list(client.watch(on_connection=lambda _: closer.start())) == []
+    with Client(daemon.state, patience=0.2) as client:
+        client.status()
+        daemon.kill()
+        with pytest.raises(Unreachable):
+            client.cameras()
+        with pytest.raises(Unreachable):
+            list(client.watch(follow=False))
