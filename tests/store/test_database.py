@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,7 @@ import pytest
 
 from doorward.store.audit import Action, Origin
 from doorward.store.database import StorageFailed
+from doorward.store.records import Subject
 from doorward.store.refusals import InvalidField
 from doorward.store.store import FILE_NAME, Store
 from tests.support.state import folder_bytes
@@ -30,14 +32,14 @@ def test_an_erased_subjects_key_is_never_reused(store, enrol):
     assert enrol("Subject 2")[0].key > first.key
 
 
-def test_erasure_leaves_no_byte_although_rows_have_moved_between_pages(tmp_path, store, enrol, see):
+def test_erasure_leaves_no_byte_of_any_kind(tmp_path, store, enrol, see):
     rng = np.random.default_rng(1)
-    people = [enrol(f"<person-{number}>{'.' * (number % 50)}") for number in range(400)]
+    people = [enrol(f"<person-{number}>{'.' * (number % 50)}") for number in range(60)]
     crops = [rng.bytes(rng.integers(100, 900)) for _ in people]
     for (subject, _), crop in zip(people, crops, strict=True):
         see(subject, crop=crop)
     order = rng.permutation(len(people))
-    for number in order[:300]:
+    for number in order[:40]:
         store.subjects.erase(people[number][0], Origin("local"))
     store.scrub()
 
@@ -49,8 +51,26 @@ def test_erasure_leaves_no_byte_although_rows_have_moved_between_pages(tmp_path,
         ends = [end for secret in secrets for end in (secret[:12], secret[-12:])]
         return sum(piece in disk for piece in [subject.name.rstrip(".").encode(), *ends])
 
-    assert sum(map(traces, order[:300])) == 0
-    assert all(traces(number) >= 7 for number in order[300:320])  # A piece may span two pages.
+    assert sum(map(traces, order[:40])) == 0
+    assert all(traces(number) >= 7 for number in order[40:])  # A piece may span two pages.
+
+
+def test_erasure_leaves_no_copy_of_a_row_that_moved_between_pages(tmp_path, clock, store):
+    # Without the schema's shields, a few of these names stay in the file.
+    store._database._writer.execute("PRAGMA synchronous = OFF")
+    rng, times, origin = np.random.default_rng(0), [clock.now()] * 3, Origin("local")
+    subjects = [
+        Subject(key, f"{key}", f"<person-{key}>", "", "." * rng.integers(120), "", *times)
+        for key in range(1, 12_001)
+    ]
+    for subject in subjects:
+        store.subjects.save(subject, origin, Action.ENROL)
+    rng.shuffle(subjects)
+    for subject in subjects[3000:]:
+        store.subjects.erase(subject, origin)
+    store.scrub()
+    found = {int(key) for key in re.findall(rb"<person-(\d+)>", folder_bytes(tmp_path))}
+    assert found == {subject.key for subject in subjects[:3000]}
 
 
 def test_a_change_whose_audit_entry_fails_does_not_happen(store, enrol):

@@ -11,6 +11,7 @@ from doorward.clock import Clock
 from doorward.errors import DoorwardError
 from doorward.matching.background import Background
 from doorward.media.address import CameraAddress
+from doorward.media.box import Box
 from doorward.media.frame import Frame
 from doorward.media.photos import encode_jpeg
 from doorward.pipeline.analyser import Analyser
@@ -142,7 +143,7 @@ class Cameras:
         zero = self._clock.now() - timedelta(seconds=self._clock.monotonic())
         match = Match(
             score=float(sighting.score),
-            box=sighting.box._make(map(int, sighting.box)),
+            box=Box(*map(int, sighting.box)),
             frame_time=zero + timedelta(seconds=sighting.decoded_at),
             first_view_time=zero
             + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at),
