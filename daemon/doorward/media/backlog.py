@@ -11,7 +11,7 @@ LATE_SECONDS = 0.3  # A frame that waited longer is still decoded, for the sake 
 STALE_SECONDS = 0.8  # Past this, nothing is decoded until the next keyframe.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Arrival:
     connection: Connection
     packet: Packet
@@ -20,7 +20,7 @@ class Arrival:
 
 @dataclass(frozen=True, slots=True)
 class Shed:
-    """Packets were thrown away here."""
+    """Packets were thrown away here, so the decoder must give up what it holds."""
 
     packets: int
 
@@ -82,11 +82,11 @@ class Backlog:
 
     def _shed(self, spare: Arrival | None) -> None:
         """Drop every packet but `spare`, and fold the marks between them into one of each kind."""
-        count = self._unreported + len(self._arrivals()) - (spare is not None)
-        count += sum(item.packets for item in self._items if isinstance(item, Shed))
+        arrivals = self._arrivals()
+        before = arrivals.index(spare) if spare else len(arrivals)
+        marked = sum(item.packets for item in self._items if isinstance(item, Shed))
         breaks = [item for item in self._items if isinstance(item, Break)]
-        self._items = deque(breaks[-1:])
-        if spare:
-            self._items += (Shed(0), spare)  # The first mark clears the decoder for the keyframe.
-        self._items.append(Shed(count))
+        self._items = deque([*breaks[-1:], Shed(self._unreported + marked + before)])
         self._unreported = 0
+        if spare:
+            self._items += (spare, Shed(len(arrivals) - before - 1))

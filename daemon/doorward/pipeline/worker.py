@@ -11,13 +11,12 @@ from doorward.media.address import CameraAddress
 from doorward.media.backlog import Break, Shed
 from doorward.media.camera import Camera, Event, Reading
 from doorward.media.frame import Frame
-from doorward.pipeline.analyser import Analyser
+from doorward.pipeline.analyser import FRAMES_A_SECOND, Analyser
 from doorward.pipeline.sighting import Sighting
 
 log = logging.getLogger(__name__)
 
 RECOVERY_SECONDS = 5.0  # A degraded camera is well again after this long with nothing dropped.
-_WANTED_PER_SECOND = 5
 _TOLERATED_DROPS = 3  # One hiccup is not overload.
 _OVERLOADED = (
     "The machine cannot keep up, so some frames go unseen: "
@@ -163,7 +162,7 @@ class _Load:
     def analysed(self, seconds: float) -> int:
         """Returns how many of the frames missed since the last call would have been analysed."""
         gap = 0.0 if self._last_analysed is None else seconds - self._last_analysed
-        dropped = min(self._missed, max(round(gap * _WANTED_PER_SECOND) - 1, 0))
+        dropped = min(self._missed, max(round(gap * FRAMES_A_SECOND) - 1, 0))
         self._missed, self._last_analysed = 0, seconds
         if dropped:
             self._recent_drops += dropped
