@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from benchmarks.faces import lfw_templates
 
+from benchmarks.faces import lfw_templates
 from benchmarks.timing import compare, duration, timed
 from doorward.arrays import Floats, Integers
 from doorward.matching.gallery import Gallery

@@ -4,6 +4,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skimage.data import camera
 
 from doorward.features.descriptor import FERET, FLOOR, FRGC, describe
+from doorward.features.hog import Gradients
 from doorward.features.sqi import self_quotient
 
 
@@ -53,3 +54,13 @@ def test_a_blank_face_has_finite_features():
 def test_a_face_of_another_size_is_refused():
     with pytest.raises(ValueError, match=r"\(320, 275\), got \(275, 320\)"):
         describe(np.zeros((275, 320), np.uint8), FRGC)
+
+
+def test_pooling_gradients_in_tiles_changes_no_histogram():
+    image, corners = camera()[100:143, 180:230], np.array([[0, 0], [-4, 8], [40, 36]])
+    tiled = Gradients(image, tile=4)
+    np.testing.assert_array_equal(
+        tiled.blocks(corners, cell=8), Gradients(image).blocks(corners, cell=8)
+    )
+    with pytest.raises(ValueError, match="multiples"):
+        tiled.blocks(corners + 1, cell=8)

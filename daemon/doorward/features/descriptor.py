@@ -7,6 +7,7 @@ makes 33,652 and 83,193 features, where the paper reports 35,680 and 86,634. Not
 
 from dataclasses import dataclass
 from functools import cache
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,8 @@ def describe(face: Pixels, preset: Preset = FERET, *, sqi: bool = True) -> Float
         raise ValueError(f"face must have shape {preset.height, preset.width}, got {face.shape}")
     if sqi:
         face = self_quotient(face)
-    gradients = Gradients(face)
+    tile = gcd(*(length for grid in preset.hog for length in (grid.size // 2, grid.stride)))
+    gradients = Gradients(face, tile=tile)
     histograms = [
         gradients.blocks(_corners(grid, face.shape), cell=grid.size // 2) for grid in preset.hog
     ]

@@ -23,13 +23,19 @@ class Gradients:
 
     Gradients are central differences, and zero on the border. Each votes its length into
     the two nearest of `bins` directions, which start at +x, turn toward +y, and span half a
-    turn, or a whole one if `signed`.
+    turn, or a whole one if `signed`. Votes are pooled in squares of `tile` pixels, which is
+    quicker, and suits blocks whose corners and cells are all multiples of it.
     """
 
-    def __init__(self, image: Pixels, *, bins: int = 9, signed: bool = False) -> None:
+    def __init__(
+        self, image: Pixels, *, bins: int = 9, signed: bool = False, tile: int = 1
+    ) -> None:
         if bins < 2:
             raise ValueError(f"bins must be at least 2, got {bins}")
-        self._sums = _running_sums(checked_grey(image), bins, signed)
+        if tile < 1:
+            raise ValueError(f"tile must be positive, got {tile}")
+        self._tile = tile
+        self._sums = _running_sums(checked_grey(image), bins, signed, tile)
 
     def blocks(self, corners: Integers, *, cell: int, span: int = 2) -> Floats:
         """Histograms (n, span² × bins) of the blocks whose top left `corners` are (n, 2).
@@ -39,7 +45,13 @@ class Gradients:
         """
         if not 1 <= cell <= LARGEST_CELL or span < 1:
             raise ValueError(f"cell must be 1 to {LARGEST_CELL} and span positive: {cell}, {span}")
-        return _read_blocks(self._sums, checked_corners(corners), cell, span)
+        corners = checked_corners(corners)
+        if self._tile > 1:
+            tiles = corners // self._tile
+            if cell % self._tile or (tiles * self._tile != corners).any():
+                raise ValueError(f"cell and corners must be multiples of the tile, {self._tile}")
+            corners, cell = tiles, cell // self._tile
+        return _read_blocks(self._sums, corners, cell, span)
 
 
 @njit(cache=True, nogil=True, fastmath=True)  # fastmath lets the sum be vectorised.
@@ -48,13 +60,16 @@ def root_normalise(blocks: Floats, floor: float) -> Floats:
 
     `floor` is added to each sum, so that a flat patch's noise is not blown up.
     """
-    for block in blocks:
+    for row in range(len(blocks)):
         total = np.float32(floor)
-        for index in range(len(block)):
-            total += block[index]
+        for index in range(blocks.shape[1]):
+            total += blocks[row, index]
         scale = np.float32(1) / total
-        for index in range(len(block)):
-            block[index] = np.sqrt(block[index] * scale)
+        for index in range(blocks.shape[1]):
+            blocks[row, index] *= scale
+    values = blocks.flat  # One long loop, since a short row would end in scalar roots.
+    for index in range(blocks.size):
+        values[index] = np.sqrt(values[index])
     return blocks
 
 
@@ -74,17 +89,18 @@ def _half_turns(dx: np.float32, dy: np.float32) -> np.float32:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _running_sums(image: Pixels, bins: int, signed: bool) -> Sums:
-    """sums[y, x, b] is bin b's total over image[:y, :x]."""
+def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
+    """sums[y, x, b] is bin b's total over image[: y * tile, : x * tile]."""
     height, width = image.shape
-    sums = np.empty((height + 1, width + 1, bins), np.uint32)
+    rows, columns = -(-height // tile), -(-width // tile)
+    sums = np.empty((rows + 1, columns + 1, bins), np.uint32)
     sums[0] = 0
-    lower_bin = np.zeros(width, np.int32)
+    starts = ((np.arange(1, width) // tile + 1) * bins).astype(np.int32)
+    lower_place, upper_place = np.zeros(width, np.uint32), np.zeros(width, np.uint32)
     lower_vote, upper_vote = np.zeros(width, np.int32), np.zeros(width, np.int32)
-    row = np.empty((width + 1) * bins, np.uint32)
+    row = np.zeros((columns + 1) * bins, np.uint32)
     bins_per_half_turn = np.float32(bins / 2 if signed else bins)
     for y in range(height):
-        row[:] = 0
         if 0 < y < height - 1:
             above, below = image[y - 1, 1:], image[y + 1, 1:]
             left, right = image[y], image[y, 2:]
@@ -95,18 +111,21 @@ def _running_sums(image: Pixels, bins: int, signed: bool) -> Sums:
                 position = _half_turns(dx, dy) * bins_per_half_turn
                 whole = np.int32(position)
                 upper = length * (position - np.float32(whole))
-                lower_bin[x] = whole - bins if whole >= bins else whole
+                lower = np.int32(whole - bins if whole >= bins else whole)
+                lower_place[x] = starts[x] + lower
+                upper_place[x] = starts[x] + (lower + 1 if lower + 1 < bins else 0)
                 lower_vote[x] = np.int32(length - upper + np.float32(0.5))
                 upper_vote[x] = np.int32(upper + np.float32(0.5))
             for x in range(width - 2):
-                start, lower = (x + 2) * bins, lower_bin[x]
-                row[np.uint64(start + lower)] = lower_vote[x]
-                row[np.uint64(start + (lower + 1 if lower + 1 < bins else 0))] = upper_vote[x]
-            for index in range(width * bins):
+                row[lower_place[x]] += lower_vote[x]
+                row[upper_place[x]] += upper_vote[x]
+        if (y + 1) % tile == 0 or y == height - 1:
+            for index in range(columns * bins):
                 row[np.uint64(index + bins)] += row[index]
-        before, after = sums[y].ravel(), sums[y + 1].ravel()
-        for index in range(len(row)):
-            after[index] = before[index] + row[index]
+            before, after = sums[y // tile].ravel(), sums[y // tile + 1].ravel()
+            for index in range(len(row)):
+                after[index] = before[index] + row[index]
+            row[:] = 0
     return sums
 
 

@@ -40,11 +40,12 @@ class Budget:
     def default(cls, subjects: int) -> Self:
         if subjects <= SHORT_LIST:
             return cls(subjects, subjects)
-        return cls.reaching(max(4 * SHORT_LIST, subjects * 6 // 10))
+        # A longer list raises the alert threshold, and a probe that clears it is easier to route.
+        return cls.reaching(min(subjects, 4000 + subjects * 45 // 100))
 
     @classmethod
     def reaching(cls, subjects: int) -> Self:
-        return cls(subjects, min(max(subjects // 32, 8), 128))
+        return cls(subjects, min(max(subjects // 32, 8), 64))
 
 
 class Nodes(NamedTuple):

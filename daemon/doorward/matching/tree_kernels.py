@@ -27,7 +27,6 @@ SKETCH_BITS = 512
 _WORDS = SKETCH_BITS // 64
 _FLIPS = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), 8 * SKETCH_BITS)
 _PLACES = np.random.default_rng(1).permutation(SKETCH_BITS).astype(np.uint16)
-_STEEPNESS = 2.0  # Turns a node's response into the log-odds that the subject is on its right.
 
 
 class Leaf(NamedTuple):
@@ -120,7 +119,7 @@ def _likeliest_leaves(
             found.append(node)
             reached += counts[node]
             continue
-        odds = _STEEPNESS * (_dot(weights, node, probe) + offsets[node])
+        odds = float(_dot(weights, node, probe) + offsets[node])  # Of the right side, as a log.
         evaluated += 1
         cost += np.log1p(np.exp(-abs(odds)))
         heapq.heappush(queue, (cost + max(odds, 0.0), children[node, 0]))
