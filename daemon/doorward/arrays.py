@@ -8,3 +8,4 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Points = NDArray[np.complex128]  # x + iy, so that a turn and a scaling are one product.

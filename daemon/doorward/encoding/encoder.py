@@ -1,0 +1,39 @@
+"""From a face to its template: a unit vector whose dot products are similarities."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from doorward.arrays import Floats
+from doorward.encoding.embedder import Embedder
+from doorward.encoding.patches import read_patches
+from doorward.encoding.projection import Projection, unit
+from doorward.faces.face import Face
+
+APPEARANCE_SHARE = 0.2  # Of a joined similarity. The embedding has the rest.
+JOINED_DIRECTIONS = 128  # The most telling of the appearance's. More add nothing to an embedding.
+
+
+@dataclass(frozen=True, slots=True)
+class Encoder:
+    """Thread-safe."""
+
+    projection: Projection
+    embedder: Embedder | None = None
+
+    def appearance(self, face: Face) -> Floats:
+        """The projected HOG and LBP, which with no embedder is the whole template."""
+        return self.projection(read_patches(face))
+
+    def template(self, face: Face, appearance: Floats, *, both_ways: bool) -> Floats:
+        """`both_ways` embeds the mirror image too, which a visit's several views make needless."""
+        if self.embedder is None:
+            return appearance
+        return join(self.embedder(face, both_ways=both_ways), appearance)
+
+
+def join(embedding: Floats, appearance: Floats, share: float = APPEARANCE_SHARE) -> Floats:
+    """The embedding first, and then the appearance."""
+    leading = unit(appearance[:JOINED_DIRECTIONS])
+    return np.concatenate([math.sqrt(1 - share) * embedding, math.sqrt(share) * leading])

@@ -1,0 +1,99 @@
+"""The two sets of models that doorward can run on."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from doorward.arrays import Floats
+from doorward.catalog import BUNDLED, Catalog, MissingModel
+from doorward.encoding.embedder import Embedder
+from doorward.encoding.encoder import Encoder
+from doorward.encoding.projection import Projection
+from doorward.encoding.reference import Reference
+from doorward.encoding.settings import ProfileName
+from doorward.errors import DoorwardError
+from doorward.faces.cascade import FernCascade
+from doorward.faces.face import Face
+from doorward.faces.finder import FaceFinder
+from doorward.faces.landmarks import LandmarkRegressor
+from doorward.faces.verifier import Verifier
+from doorward.faces.yunet import YuNet
+from doorward.media.picture import Photo
+
+CLASSIC_NOTICE = (
+    "Running the classic profile, which misses about half of the people that the neural one "
+    "finds: run `doorward models fetch` to get that, or choose classic to hide this notice."
+)
+DEFAULT_EMBEDDER = "mobilefacenet"
+_RECIPE = b"1"  # Raise it when a change to the code changes templates, so that they are remade.
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Thread-safe."""
+
+    name: Literal["classic", "neural"]
+    model_id: str  # Templates can be compared only if their profiles' ids are equal.
+    finder: FaceFinder
+    encoder: Encoder
+    reference: Reference
+
+    def encode(self, face: Face) -> Floats:
+        """The template of a face in a still photo."""
+        return self.encoder.template(face, self.encoder.appearance(face), both_ways=True)
+
+
+def load_profile(
+    name: ProfileName, catalog: Catalog, embedder: str | Path = DEFAULT_EMBEDDER
+) -> Profile:
+    """Load a profile, ready for its first face. `embedder` may be the path of a manifest."""
+    if name == "auto":
+        try:
+            return load_profile("neural", catalog, embedder)
+        except MissingModel:
+            if embedder != DEFAULT_EMBEDDER:
+                raise
+            return load_profile("classic", catalog)
+    # Cameras have a thread each, so the libraries' own pools would only fight them.
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    shaping = [BUNDLED / "landmarks.npz", BUNDLED / "projection.npz"]
+    regressor, projection = LandmarkRegressor.load(shaping[0]), Projection.load(shaping[1])
+    verifier = Verifier.load(BUNDLED / "verifier.npz")
+    if name == "classic":
+        finder = FaceFinder(FernCascade.load(BUNDLED / "cascade.npz"), regressor, verifier)
+        encoder, statistics = Encoder(projection), BUNDLED / "classic.npz"
+    else:
+        detector = catalog.find("yunet")
+        encoder = Encoder(projection, load_embedder(catalog, embedder))
+        finder = FaceFinder(YuNet(detector), regressor, verifier)
+        shaping.append(catalog.path(embedder))
+        statistics = reference_path(embedder)
+        if not statistics.exists():
+            raise DoorwardError(
+                f"The embedder {embedder} has no reference statistics at {statistics}: "
+                "make them as docs/models.md describes."
+            )
+    digest = hashlib.sha256(b"".join([_RECIPE, *(path.read_bytes() for path in shaping)]))
+    model_id = f"{name}-{digest.hexdigest()[:16]}"
+    profile = Profile(name, model_id, finder, encoder, Reference.load(statistics))
+    profile.encode(finder.cropped(Photo(np.zeros((64, 64, 3), np.uint8))))  # Loads the kernels.
+    return profile
+
+
+def load_embedder(catalog: Catalog, embedder: str | Path) -> Embedder:
+    layout = catalog.manifest(embedder).input
+    if layout is None:
+        raise DoorwardError(f"{embedder} does not describe an embedder: give it an [input] table.")
+    return Embedder(catalog.find(embedder), layout)
+
+
+def reference_path(embedder: str | Path) -> Path:
+    """An embedder's reference statistics lie beside its manifest."""
+    stem = BUNDLED / DEFAULT_EMBEDDER if embedder == DEFAULT_EMBEDDER else Path(embedder)
+    return stem.with_suffix(".npz")

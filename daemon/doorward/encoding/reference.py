@@ -1,0 +1,47 @@
+"""What a profile's templates look like among people at large."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from doorward.arrays import Floats
+from doorward.trained import Trained
+
+
+@dataclass(frozen=True)
+class Reference(Trained):
+    """Moments of many people's templates, and the tail of strangers' standardised similarities."""
+
+    stored_as = np.float32
+
+    mean: Floats  # (d,)
+    covariance: Floats  # (d, d)
+    tail_heights: Floats  # (k,), rising: standard deviations above the mean.
+    tail_rarities: Floats  # (k,): −log10 of the share of strangers that reach each height.
+
+    def rarity(self, height: float) -> float:
+        """−log10 of the chance that one stranger reaches `height` against one subject.
+
+        Past what was measured, the tail goes on as an exponential, which is heavier than a normal.
+        """
+        heights, rarities = self.tail_heights, self.tail_rarities
+        slope = (rarities[-1] - rarities[-3]) / (heights[-1] - heights[-3])
+        beyond = max(height - heights[-1], 0) * slope
+        return float(np.interp(height, heights, rarities, left=0) + beyond)
+
+    def height(self, similarity: float, template: Floats) -> float:
+        """How far `similarity` stands above what people at large reach against `template`."""
+        spread = math.sqrt(template @ self.covariance @ template)
+        return float(similarity - template @ self.mean) / spread
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Unit templates (count, d) of people who do not exist."""
+        rows = self.mean + rng.standard_normal((count, len(self.mean)), np.float32) @ self._root
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)
+
+    @cached_property
+    def _root(self) -> Floats:
+        jitter = 1e-8 * np.eye(len(self.mean))
+        return np.linalg.cholesky(self.covariance + jitter).T.astype(np.float32)

@@ -1,0 +1,39 @@
+"""The files that hold the arrays this project trains."""
+
+import zipfile
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from doorward.errors import DoorwardError
+
+FORMAT = 1
+
+
+class Trained:
+    """A dataclass of arrays, kept as one .npz file with floats at half precision."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    stored_as: ClassVar[type[np.floating[Any]]] = np.float16
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            with np.load(path) as file:
+                if file["format"] != FORMAT:
+                    raise ValueError(f"it has format {file['format']}, not {FORMAT}")
+                return cls(**{f.name: _floats_as(np.float32, file[f.name]) for f in fields(cls)})
+        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+            message = f"The model file {path} cannot be read ({error}): install doorward again."
+            raise DoorwardError(message) from error
+
+    def save(self, path: Path) -> None:
+        arrays = {f.name: _floats_as(self.stored_as, getattr(self, f.name)) for f in fields(self)}
+        np.savez_compressed(path, format=FORMAT, **arrays)
+
+
+def _floats_as(dtype: type[np.floating[Any]], values: Any) -> Any:
+    array = np.asarray(values)
+    return array.astype(dtype, order="C") if array.dtype.kind == "f" else array
