@@ -1,0 +1,80 @@
+"""Whether the best of a shortlist is a match, at a chosen rate of false alerts."""
+
+import math
+from typing import NamedTuple
+
+from doorward.arrays import Floats
+from doorward.encoding.projection import unit
+from doorward.encoding.reference import Reference
+from doorward.matching.background import Background
+from doorward.matching.gallery import Gallery
+
+_DUPLICATE_RATE = 1e-5  # Of new people who are wrongly refused as already listed.
+_RESEMBLANCE = 0.7  # The rarity below which a photo is taken for someone else's.
+_LOOKS, _USUAL_TRAVEL = 4.0, 1.5
+
+
+class Verdict(NamedTuple):
+    nearest: int | None  # None if the list is empty.
+    score: float  # −log10 of the chance that a stranger's visit scores as high against the list.
+
+    def subject_at(self, false_alert_rate: float) -> int | None:
+        return self.nearest if self.score >= -math.log10(false_alert_rate) else None
+
+
+def judge(
+    template: Floats,
+    gallery: Gallery,
+    background: Background,
+    night: bool = False,
+    travel: float | None = None,
+) -> Verdict:
+    """Judge a still or, given the `travel` of its pooled template, one of a visit's looks."""
+    shortlist = gallery.search(template)
+    if not len(shortlist.keys):
+        return Verdict(None, 0.0)
+    mean, spread = background.expected(shortlist.templates, gallery, night)
+    heights = (shortlist.similarities - mean) / spread
+    best = int(heights.argmax())
+    tries = len(gallery) * (1 if travel is None else _independent_looks(travel))
+    score = _best_of(tries, background.reference.rarity(heights[best]))
+    return Verdict(int(shortlist.keys[best]), score)
+
+
+def judge_still(
+    template: Floats, gallery: Gallery, background: Background, night: bool, rate: float
+) -> Verdict:
+    """Judge a visit of one view, and learn from it unless it is a match at this `rate`."""
+    verdict = judge(template, gallery, background, night)
+    if verdict.subject_at(rate) is None:
+        background.learn(template, gallery, night)
+    return verdict
+
+
+def already_listed(template: Floats, gallery: Gallery, reference: Reference) -> int | None:
+    """The subject whom a new photo surely shows, if any."""
+    return judge(template, gallery, Background(reference)).subject_at(_DUPLICATE_RATE)
+
+
+def resembles(template: Floats, samples: Floats, reference: Reference) -> bool:
+    """Whether a new photo could be of the person whose `samples` (k, d) are enrolled."""
+    subject = unit(samples.sum(axis=0))
+    return reference.rarity(reference.height(template @ subject, subject)) >= _RESEMBLANCE
+
+
+def _independent_looks(travel: float) -> float:
+    """How many separate tries a visit is charged for.
+
+    Looks at a pooled template are far from independent: a stranger's chance of ever passing
+    grows with the angle that the template has travelled, not with their number. A visit pays up
+    front for the usual travel. Past that the charge grows as the square, so that the chances of
+    an endless visit still add up to a finite sum.
+    """
+    return _LOOKS * max(travel / _USUAL_TRAVEL, 1) ** 2
+
+
+def _best_of(tries: float, rarity: float) -> float:
+    """−log10 of the chance that any of `tries` is as rare as this."""
+    if rarity > 12:
+        return rarity - math.log10(tries)
+    return abs(math.log10(1 - (1 - 10**-rarity) ** tries))

@@ -1,0 +1,212 @@
+"""From one camera's frames to one sighting for each visit."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from doorward.encoding.profile import Profile
+from doorward.faces.detector import Detection
+from doorward.faces.face import Face
+from doorward.faces.portrait import crop_face
+from doorward.matching.background import Background
+from doorward.matching.decision import judge
+from doorward.matching.gallery import Gallery
+from doorward.media.frame import Frame
+from doorward.media.motion import Motion
+from doorward.pipeline.regions import Zone, search_regions
+from doorward.pipeline.settings import AnalysisSettings
+from doorward.pipeline.sighting import Sighting, TrackedFace
+from doorward.pipeline.track import pair_up
+from doorward.pipeline.visit import Pool, View, Visit
+
+FRAMES_A_SECOND = 5
+VISIT_GAP = 2.5  # Seconds out of sight that end a visit.
+MOST_FACES = 64  # In one frame: the largest are followed.
+_SWEEP_SECONDS = 5.0  # The whole zone is searched this often, whatever moved.
+_RECHECK_SECONDS = 0.9  # How often a matched track, alone and unbroken, is checked for a swap.
+_STILL_THE_SAME, _SURELY_THE_SAME = 0.2, 0.5  # HOG/LBP likeness, with and without a track's word.
+
+
+class Analyser:
+    """Not thread-safe, except that any thread may read `faces`."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        gallery: Callable[[], Gallery],
+        settings: AnalysisSettings,
+        *,
+        background: Background | None = None,
+        on_stage: Callable[[str, float], None] = lambda name, seconds: None,
+    ) -> None:
+        self.background = background or Background(profile.reference)
+        self.faces: tuple[TrackedFace, ...] = ()
+        self._profile = profile
+        self._gallery = gallery
+        self._settings = settings
+        self._on_stage = on_stage
+        self._start_afresh()
+
+    def due(self, frame: Frame) -> bool:
+        # The slack keeps a 10 fps camera's jitter from costing every other turn.
+        return frame.seconds - self._analysed_at >= 0.9 / FRAMES_A_SECOND
+
+    def analyse(self, frame: Frame) -> list[Sighting]:
+        """The matches that this frame decides, and the strangers' visits that it ends."""
+        detections = self._detect(frame)
+        earlier = list(self._visits)
+        pairs = pair_up([v.track for v in earlier], [d.box for d in detections], frame.seconds)
+        sightings = []
+        for index, detection in enumerate(detections):
+            visit = earlier[pairs[index]] if index in pairs else None
+            if visit and self._needs_no_look(visit, detection, frame.seconds):
+                visit.track.move_to(detection.box, frame.seconds)
+            else:
+                self._look(frame, detection, visit)
+        gallery = self._gallery()
+        for visit in list(self._visits):
+            if frame.seconds - visit.track.last_seen > VISIT_GAP:
+                sightings += self._end(visit)
+            elif visit.judged_against is not gallery:
+                sightings += self._decide(visit, gallery, frame)
+        self._analysed_at = frame.seconds
+        self.faces = tuple(
+            TrackedFace(visit.track.box, visit.subject, visit.flaw)
+            for visit in self._visits
+            if visit.outcome and visit.track.last_seen == frame.seconds
+        )
+        return sightings
+
+    def finish(self) -> list[Sighting]:
+        """End every visit, because the stream has ended or broken."""
+        sightings = [sighting for visit in list(self._visits) for sighting in self._end(visit)]
+        self._start_afresh()
+        return sightings
+
+    def _start_afresh(self) -> None:
+        self.faces = ()
+        self._visits: list[Visit] = []
+        self._motion = Motion(self._settings.min_face)
+        self._analysed_at = self._swept_at = -math.inf
+
+    def _detect(self, frame: Frame) -> list[Detection]:
+        min_face, zone = self._settings.min_face, Zone(self._settings.zone, frame.bounds)
+        with self._stage("motion"):
+            moved = self._motion.regions(frame)
+        if frame.seconds - self._swept_at >= _SWEEP_SECONDS:
+            moved, self._swept_at = [zone.box], frame.seconds
+        in_view = [v.track for v in self._visits if v.track.last_seen == self._analysed_at]
+        regions = search_regions(moved, [track.box for track in in_view], min_face, zone.box)
+        for track in in_view:
+            if not any(track.box.overlap(box) for box in moved):
+                track.move_to(track.box, frame.seconds)  # Nothing changed, so it is still there.
+        if not regions:
+            return []
+        detect = self._profile.finder.detector.detect
+        with self._stage("detect"):
+            found = [face for region in regions for face in detect(frame, region, min_face)]
+        found = [face for face in found if zone.holds(face.box)]
+        return sorted(found, key=lambda face: -face.box.area)[:MOST_FACES]
+
+    def _needs_no_look(self, visit: Visit, detection: Detection, seconds: float) -> bool:
+        """A matched face is left alone while no other could have taken its place."""
+        nearby = detection.box.scaled(1.3)
+        return (
+            visit.subject is not None
+            and visit.track.last_seen >= self._analysed_at
+            and seconds - visit.examined_at < _RECHECK_SECONDS
+            and not any(v is not visit and nearby.overlap(v.track.box) for v in self._visits)
+        )
+
+    def _look(self, frame: Frame, detection: Detection, visit: Visit | None) -> None:
+        """Examine a detection that continues the track of `visit`, if of any."""
+        with self._stage("align"):
+            face = self._profile.finder.examine(frame, detection)
+            view = self._view_of(face, frame) if face and not face.quality.flaw else None
+        if view:
+            visit = self._whose(view, visit)
+        if visit is None:
+            if face is None:
+                return
+            visit = Visit(detection.box, frame.seconds)
+            self._visits.append(visit)
+        visit.track.move_to(detection.box, frame.seconds)
+        if face is None:
+            return
+        visit.examined_at, visit.flaw = frame.seconds, face.quality.flaw
+        if view:
+            visit.remember(view)
+            self._pool(visit, face, view)
+        elif visit.pool is None:
+            visit.outcome = Sighting(None, 0.0, face.box, frame.seconds, visit.flaw)
+
+    def _view_of(self, face: Face, frame: Frame) -> View:
+        appearance = self._profile.encoder.appearance(face)
+        return View(appearance, face.quality.weight, face.box, frame.seconds, frame.decoded_at)
+
+    def _whose(self, view: View, tracked: Visit | None) -> Visit | None:
+        """The visit that a view belongs to. Its looks overrule its track, so names never swap."""
+        likeness = tracked.likeness_to(view) if tracked else None
+        if tracked and likeness is not None and likeness >= _SURELY_THE_SAME:
+            return tracked
+        unseen = [visit for visit in self._visits if visit.examined_at < view.seconds]
+        best = max(unseen, key=lambda visit: visit.likeness_to(view) or 0, default=None)
+        if best and (best.likeness_to(view) or 0) >= _SURELY_THE_SAME:
+            if tracked and likeness is None:
+                self._visits.remove(tracked)  # It was this same person, badly seen.
+            return best
+        return tracked if likeness is None or likeness >= _STILL_THE_SAME else None
+
+    def _pool(self, visit: Visit, face: Face, view: View) -> None:
+        if visit.subject is not None or (visit.pool and not visit.pool.wants(view)):
+            return
+        with self._stage("encode"):
+            template = self._profile.encoder.template(face, view.appearance, both_ways=False)
+        if visit.pool:
+            visit.pool.add(view, template)
+        else:
+            visit.pool = Pool(view, template, night=face.is_grey)
+        visit.judged_against = None
+
+    def _decide(self, visit: Visit, gallery: Gallery, frame: Frame) -> list[Sighting]:
+        """Judge a visit whose template, or the list, has changed."""
+        if visit.pool is None or (visit.subject is not None and visit.subject in gallery):
+            return []
+        box = visit.track.box.intersection(frame.bounds)
+        if visit.track.last_seen < frame.seconds or not box.area:
+            return []  # A match needs the face in this frame, for its crop.
+        pool, visit.judged_against = visit.pool, gallery
+        with self._stage("search"):
+            verdict = judge(pool.template, gallery, self.background, pool.night, pool.travel)
+        subject = verdict.subject_at(self._settings.false_alert_rate)
+        visit.outcome = Sighting(
+            subject,
+            verdict.score,
+            box,
+            frame.seconds,
+            decoded_at=frame.decoded_at,
+            first_usable_at=visit.first_usable_at,
+        )
+        if subject is None:
+            return []
+        if twin := next((v for v in self._visits if v is not visit and v.subject == subject), None):
+            if twin.track.last_seen < frame.seconds:
+                self._visits.remove(twin)
+            return []  # The same visit, on a track that broke or in a reflection.
+        return [replace(visit.outcome, crop=crop_face(frame, box))]
+
+    def _end(self, visit: Visit) -> list[Sighting]:
+        self._visits.remove(visit)
+        if visit.outcome is None or visit.subject is not None:
+            return []
+        if visit.pool:
+            self.background.learn(visit.pool.template, self._gallery(), visit.pool.night)
+        return [visit.outcome]
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._on_stage(name, time.perf_counter() - start)
