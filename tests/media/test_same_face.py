@@ -3,9 +3,9 @@
 import av
 import numpy as np
 import pytest
-from doorward.encoding.profile import load_profile
 
 from doorward.catalog import Catalog
+from doorward.encoding.profile import load_profile
 from doorward.faces.portrait import portrait_face
 from doorward.media.frame import Frame
 from doorward.media.photos import decode_photo, read_photo
@@ -40,6 +40,7 @@ def test_a_frame_agrees_with_the_photo(template_of, pixel_format, matrix, colour
     decoded = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(
         format=pixel_format, dst_colorspace=matrix, dst_color_range=colour_range
     )
-    truth = template_of(Photo(pixels))
-    swapped = template_of(Photo(pixels[..., ::-1].copy()))
-    assert template_of(Frame(decoded, 0, 0)) @ truth > max(0.95, swapped @ truth)
+    frame = Frame(decoded, 0, 0)
+    assert template_of(frame) @ template_of(Photo(pixels)) > 0.97
+    # Templates are built to shrug off colour and contrast, so look at the pixels too.
+    assert np.abs(frame.colour(frame.bounds, frame.bounds[2:]).astype(int) - pixels).mean() < 2.5

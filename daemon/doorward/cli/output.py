@@ -61,7 +61,7 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
     from rich.markup import escape
     from rich.progress import Progress
 
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(escape(plain(description)), total=total)
         yield lambda amount: bar.advance(task, amount)

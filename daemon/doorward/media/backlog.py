@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from doorward.media.connection import Connection
 from doorward.media.video import Packet
 
-LATE_SECONDS = 0.3  # A frame that waited longer is still decoded, for the sake of the next ones.
+LATE_SECONDS = 0.3  # A longer wait means that the decoder is falling behind.
 STALE_SECONDS = 0.8  # Past this, nothing is decoded until the next keyframe.
 
 

@@ -27,7 +27,8 @@ _BLANK = "It gives no picture that decodes: use H.264, H.265 or MJPEG, of 8K at 
 class Reading:
     frame: Frame
     decode_seconds: float
-    late: bool  # Work on it would only make the next ones later.
+    waited: float  # Seconds from its arrival to its decoding.
+    keyframe: bool
 
 
 Event = Reading | Shed | Break
@@ -92,7 +93,8 @@ class Camera:
             yield Reading(
                 Frame(decoded, seconds, now, self._rotate),
                 decode_seconds=(now - started) / len(frames),
-                late=started - arrival.time > LATE_SECONDS and not decoded.key_frame,
+                waited=started - arrival.time,
+                keyframe=decoded.key_frame,
             )
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from doorward.clock import Clock
 from doorward.media.address import CameraAddress
-from doorward.media.backlog import Break, Shed
+from doorward.media.backlog import LATE_SECONDS, STALE_SECONDS, Break, Shed
 from doorward.media.camera import Camera, Event, Reading
 from doorward.media.frame import Frame
 from doorward.pipeline.analyser import FRAMES_A_SECOND, Analyser
@@ -17,6 +17,7 @@ from doorward.pipeline.sighting import Sighting
 log = logging.getLogger(__name__)
 
 RECOVERY_SECONDS = 5.0  # A degraded camera is well again after this long with nothing dropped.
+_LATE_PAUSE_SECONDS = 0.5  # Between analyses, while the decoder is behind.
 _TOLERATED_DROPS = 3  # One hiccup is not overload.
 _OVERLOADED = (
     "The machine cannot keep up, so some frames go unseen: "
@@ -118,7 +119,7 @@ class CameraWorker:
         self.latest_frame = frame
         if not self.analyser.due(frame):
             return
-        if reading.late:
+        if not self._load.can_afford(reading):
             self._load.missed(1)
             return
         self._deliver(self.analyser.analyse(frame))
@@ -144,7 +145,7 @@ class CameraWorker:
 
 
 class _Load:
-    """Counts the frames lost to overload, on the stream's own clock."""
+    """Rations the analysis under overload and counts what is lost, on the stream's own clock."""
 
     def __init__(self) -> None:
         self._missed = 0  # Frames of any kind, since the last one analysed.
@@ -155,6 +156,12 @@ class _Load:
     @property
     def excessive(self) -> bool:
         return self._recent_drops > _TOLERATED_DROPS
+
+    def can_afford(self, reading: Reading) -> bool:
+        if reading.keyframe or reading.waited <= LATE_SECONDS or self._last_analysed is None:
+            return True
+        rested = reading.frame.seconds - self._last_analysed >= _LATE_PAUSE_SECONDS
+        return rested and reading.waited <= STALE_SECONDS
 
     def missed(self, frames: int) -> None:
         self._missed += frames
