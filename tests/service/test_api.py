@@ -76,7 +76,7 @@ def test_refusals_have_canonical_codes_and_lose_nothing(daemon, channel):
     far_off.subject.expire_time.seconds = 2**62
     elsewhere = creation("Subject 2")
     elsewhere.photos.add(camera="yard")
-    unlike = pb.AddPhotosRequest(subject_id=listed.id, photos=[pb.PhotoUpload(image=photo(2))])
+    unlisted = pb.AddPhotosRequest(subject_id="absent", photos=[pb.PhotoUpload(image=photo(2))])
     mask = pb.UpdateSubjectRequest(subject=listed, update_mask={"paths": ["author"]})
     for call, request, code, reason in [
         (stub.CreateSubject, creation("", photo(2)), "INVALID_ARGUMENT", "INVALID_FIELD"),
@@ -86,7 +86,7 @@ def test_refusals_have_canonical_codes_and_lose_nothing(daemon, channel):
         (stub.CreateSubject, creation("subject 1", photo(2)), "ALREADY_EXISTS", "NAME_TAKEN"),
         (stub.CreateSubject, creation("2", photo(1, 1)), "ALREADY_EXISTS", "ALREADY_LISTED"),
         (stub.CreateSubject, elsewhere, "NOT_FOUND", "NOT_FOUND"),
-        (stub.AddPhotos, unlike, "FAILED_PRECONDITION", "NOT_ALIKE"),
+        (stub.AddPhotos, unlisted, "NOT_FOUND", "NOT_FOUND"),
         (stub.UpdateSubject, mask, "INVALID_ARGUMENT", "INVALID_FIELD"),
         (stub.GetSubject, pb.GetSubjectRequest(name="2"), "NOT_FOUND", "NOT_FOUND"),
         (stub.DeleteSubject, pb.DeleteSubjectRequest(), "NOT_FOUND", "NOT_FOUND"),

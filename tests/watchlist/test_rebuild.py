@@ -49,3 +49,15 @@ def test_a_state_that_ran_neural_drops_to_classic_only_when_asked(site, catalog,
         choose_profiles("auto", site.store, no_models)
     wanted, previous = choose_profiles("classic", site.store, no_models)
     assert (wanted.name, previous) == ("classic", None)
+
+
+def test_a_subject_whom_the_new_profile_cannot_describe_is_kept_and_counted(site, catalog):
+    subject = site.enrol("Subject 1", photo(1)).subject
+    neural = load_profile("neural", catalog)
+    site.store.templates.add(neural.model_id, {subject.photos[0].id: None})
+    Rebuild(site.store, neural).switch(site.list, threading.Event())
+    site.list.update(subject.id, {"reason": "Still listed"}, Origin("local"))
+    assert (site.list.index.faceless, site.searched_for(subject)) == ({subject.key}, False)
+
+    site.enrol("Subject 1", photo(1, take=2))
+    assert (site.list.index.faceless, site.searched_for(subject)) == (set(), True)

@@ -22,6 +22,7 @@ from doorward.service.state_folder import locked, reserved_socket
 from doorward.service.status import VERSION, Status, StatusCollector
 from doorward.service.systemd import Notifier
 from doorward.store.store import Store
+from doorward.watchlist.index import warm_kernels
 from doorward.watchlist.rebuild import Rebuild, choose_profiles
 from doorward.watchlist.retention import Retention
 from doorward.watchlist.watchlist import WatchList
@@ -105,6 +106,7 @@ class Daemon:
     def _open_watchlist(self, store: Store) -> tuple[WatchList, Rebuild]:
         config = self._config
         wanted, previous = choose_profiles(config.profile, store, Catalog(config.models_folder))
+        warm_kernels(wanted)
         rebuild = Rebuild(store, wanted)
         if previous is None:  # Nothing could serve meanwhile, so any rebuild comes first.
             self._systemd.status(f"Preparing the watch list for the {wanted.name} profile.")

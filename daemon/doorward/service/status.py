@@ -57,11 +57,10 @@ class Status:
             )
         elif self.config.profile == "auto" and profile.name == "classic":
             notices.append(CLASSIC_NOTICE)
-        with_no_template = self.watchlist.unsearchable()
-        if with_no_template:
+        if faceless := len(self.watchlist.index.faceless):
             notices.append(
                 f"Subjects who cannot be matched, because the {profile.name} profile finds no "
-                f"usable face in their photos: {with_no_template:,}. Give them better photos."
+                f"usable face in their photos: {faceless:,}. Give them better photos."
             )
         return list(dict.fromkeys(notices))
 

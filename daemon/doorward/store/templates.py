@@ -1,8 +1,9 @@
 """What a model has made of the photos and cameras. All of it can be made again."""
 
 import json
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping
+from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -54,14 +55,18 @@ class Templates:
 
     def by_subject(self, model_id: str) -> dict[int, Floats]:
         """The samples (k, d) of each subject who has any, by key."""
-        vectors = defaultdict(list)
+        # One block, which goes back to the system when it is freed, as small pieces would not.
+        block, counts = bytearray(), Counter[int]()
+        query = f"SELECT subject, vector {_USABLE} ORDER BY subject"
         with self._database.read() as view:
-            for subject, vector in view.execute(f"SELECT subject, vector {_USABLE}", (model_id,)):
-                vectors[subject].append(vector)
-        return {
-            subject: np.frombuffer(bytearray().join(rows), _VALUE).reshape(len(rows), -1)
-            for subject, rows in vectors.items()
-        }
+            for subject, vector in view.execute(query, (model_id,)):
+                block += vector
+                counts[subject] += 1
+        if not counts:
+            return {}
+        rows = np.frombuffer(block, _VALUE).reshape(counts.total(), -1)
+        ends = accumulate(counts.values())
+        return {key: rows[end - counts[key] : end] for key, end in zip(counts, ends, strict=True)}
 
     def by_photo(self, model_id: str, subject_key: int) -> dict[str, Floats]:
         """One subject's templates (d,), by photo id."""

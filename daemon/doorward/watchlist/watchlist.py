@@ -68,9 +68,8 @@ class WatchList:
 
     def indexed(self, profile: Profile) -> Index:
         """A new index of the stored templates that `profile` made."""
-        lapsed = {subject.key for subject in self.roster.all() if subject.lapsed_at is not None}
         samples = self.store.templates.by_subject(profile.model_id)
-        return Index.build(profile, samples, lapsed, self.matcher)
+        return Index.build(profile, self.roster.all(), samples, self.matcher)
 
     def standing(self, subject: Subject) -> Standing:
         return self.terms.standing(subject, self.clock.now())
@@ -78,11 +77,6 @@ class WatchList:
     def census(self) -> Counter[Standing]:
         now = self.clock.now()
         return Counter(self.terms.standing(subject, now) for subject in self.roster.all())
-
-    def unsearchable(self) -> int:
-        """How many subjects have no photo that the profile in use can describe."""
-        # A subject joins the roster first and leaves it last, so a change may be counted briefly.
-        return max(len(self.roster) - sum(map(len, self.index.galleries)), 0)
 
     def matchable(self, key: int | None) -> Subject | None:
         """The subject whom a search found, unless they have since expired or been erased."""
@@ -120,6 +114,7 @@ class WatchList:
                 galleries = self.index.galleries.without(subject.key)
                 self.store.subjects.erase(subject, origin)
                 self.index.galleries = galleries
+                self.index.faceless.discard(subject.key)
                 self.roster.remove(subject.key)
                 log.info("Subject %s: erase, by %s", subject.id, origin.author)
         self.store.scrub()
@@ -173,6 +168,10 @@ class WatchList:
         )
         self.roster.put(subject)
         self.index.galleries = galleries
+        if galleries.holds(subject.key):
+            self.index.faceless.discard(subject.key)
+        else:
+            self.index.faceless.add(subject.key)
         log.info("Subject %s: %s, by %s", subject.id, action, origin.author)
         return subject
 
