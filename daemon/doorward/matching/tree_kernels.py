@@ -12,7 +12,9 @@ import heapq
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import njit, types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 from numba.typed import List
 from numpy.typing import NDArray
@@ -84,8 +86,30 @@ def sketch(templates: Floats) -> Sketches:
 
 
 @intrinsic
-def _count_ones(_context: Any, _word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+def _differing_bits(_typing: Any, sketches: Any, row: Any, wanted: Any) -> Any:
+    """The Hamming distance of sketches[row] from `wanted`, both contiguous.
+
+    Written as one vector operation, since LLVM leaves a loop over eight words scalar.
+    """
+    words = ir.VectorType(ir.IntType(64), _WORDS)
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        def load(kind: Any, array: Any, index: Any) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            address = builder.gep(data, [builder.mul(index, words.element(_WORDS))])
+            return builder.load(builder.bitcast(address, words.as_pointer()), align=8)
+
+        def call(name: str, result: Any, vector: Any) -> Any:
+            kind = ir.FunctionType(result, [words])
+            function = get_or_insert_function(builder.module, kind, f"llvm.{name}.v{_WORDS}i64")
+            return builder.call(function, [vector])
+
+        differing = builder.xor(
+            load(sketches, values[0], values[1]), load(wanted, values[2], words.element(0))
+        )
+        return call("vector.reduce.add", words.element, call("ctpop", words, differing))
+
+    return types.int64(sketches, types.int64, wanted), generate
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sum vectorise.
@@ -114,16 +138,17 @@ def _likeliest_leaves(
     found = []
     reached = evaluated = 0
     while queue and reached < reach:
-        cost, node = heapq.heappop(queue)
+        cost, node = queue[0]
         if children[node, 0] == NO_NODE:
-            found.append(node)
+            found.append(heapq.heappop(queue)[1])
             reached += counts[node]
             continue
         odds = float(_dot(weights, node, probe) + offsets[node])  # Of the right side, as a log.
         evaluated += 1
         cost += np.log1p(np.exp(-abs(odds)))
-        heapq.heappush(queue, (cost + max(odds, 0.0), children[node, 0]))
-        heapq.heappush(queue, (cost + max(-odds, 0.0), children[node, 1]))
+        side = int(odds > 0)
+        heapq.heapreplace(queue, (cost, children[node, side]))
+        heapq.heappush(queue, (cost + abs(odds), children[node, 1 - side]))
     return found, reached, evaluated
 
 
@@ -133,33 +158,29 @@ def _screen(
 ) -> tuple[Integers, Integers]:
     """The nodes and rows of the `keep` subjects whose sketches are nearest to the probe's."""
     wanted = sketch(probe.reshape(1, -1))[0]
-    distances = np.empty(reached, np.uint16)
-    tally = np.zeros(SKETCH_BITS + 1, np.int64)
-    starts = np.zeros(len(nodes) + 1, np.int64)
-    for place, node in enumerate(nodes):
+    passed = np.empty((reached, 3), np.int32)  # Distance, node and row.
+    tally = np.zeros(SKETCH_BITS + 2, np.int64)
+    # The cutoff falls as nearer sketches turn up, until hardly any passes. `below` are under it.
+    cutoff, below, count = SKETCH_BITS + 1, 0, 0
+    for node in nodes:
         sketches = leaves[node].sketches
-        start = starts[place]
         for row in range(len(sketches)):
-            distance = 0
-            for word in range(_WORDS):
-                distance += _count_ones(sketches[row, word] ^ wanted[word])  # type: ignore[call-arg]
-            distances[start + row] = distance
-            tally[distance] += 1
-        starts[place + 1] = start + len(sketches)
+            distance: int = _differing_bits(sketches, row, wanted)  # type: ignore[call-arg]
+            if distance < cutoff:
+                passed[count, 0], passed[count, 1], passed[count, 2] = distance, node, row
+                tally[distance] += 1
+                count, below = count + 1, below + 1
+                while below >= keep:
+                    cutoff -= 1
+                    below -= tally[cutoff]
 
-    cutoff, ties = 0, keep  # All below the cutoff pass, and so do the first `ties` that are on it.
-    while tally[cutoff] < ties:
-        ties -= tally[cutoff]
-        cutoff += 1
     kept_nodes, kept_rows = np.empty(keep, np.int64), np.empty(keep, np.int64)
-    kept = 0
-    for place, node in enumerate(nodes):
-        within = distances[starts[place] : starts[place + 1]]
-        for row in range(len(within)):
-            if within[row] <= cutoff and (within[row] < cutoff or ties > 0):
-                ties -= within[row] == cutoff
-                kept_nodes[kept], kept_rows[kept] = node, row
-                kept += 1
+    kept, ties = 0, keep - below
+    for place in range(count):
+        if passed[place, 0] < cutoff or (passed[place, 0] == cutoff and ties > 0):
+            ties -= passed[place, 0] == cutoff
+            kept_nodes[kept], kept_rows[kept] = passed[place, 1], passed[place, 2]
+            kept += 1
     return kept_nodes, kept_rows
 
 
