@@ -6,11 +6,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
-from doorward.encoding.profile import load_profile
 
 from benchmarks.timing import DATA
 from doorward.catalog import Catalog
 from doorward.clock import Clock
+from doorward.encoding.profile import load_profile
 from doorward.media.box import Box
 from doorward.store.audit import Action, Origin
 from doorward.store.database import new_id

@@ -1,9 +1,9 @@
 import threading
 
 import pytest
-from doorward.encoding.profile import load_profile
 
 from doorward.catalog import Catalog
+from doorward.encoding.profile import load_profile
 from doorward.errors import DoorwardError
 from doorward.store.audit import Origin
 from doorward.watchlist.rebuild import Rebuild, choose_profiles

@@ -9,7 +9,6 @@ from typing import Self
 
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
-from doorward.matching.background import Background
 from doorward.media.address import CameraAddress
 from doorward.media.box import Box
 from doorward.media.frame import Frame
@@ -49,7 +48,6 @@ class Camera:
     settings: AnalysisSettings
     worker: CameraWorker
     tally: Tally
-    strangers: tuple[str, Background]  # With the model's id, so that the two change together.
     logged: HealthChange | None = None
 
 
@@ -106,7 +104,7 @@ class Cameras:
     def follow_profile(self) -> None:
         """Move every camera to the watch list's new profile, without reconnecting."""
         for camera in self:
-            camera.worker.analyser, camera.strangers = self._analysis(camera.name, camera.settings)
+            camera.worker.analyser = self._analyser(camera.name, camera.settings)
 
     def sighted(self, camera: str, sighting: Sighting) -> None:
         tally = self._by_name[camera].tally
@@ -115,10 +113,6 @@ class Cameras:
         if subject := self._list.matchable(sighting.subject):
             tally.matches += 1
             self._recorder.submit(partial(self._record, camera, subject, sighting))
-        model_id, background = self._by_name[camera].strangers
-        if statistics := background.to_bytes():
-            save = self._store.templates.save_background
-            self._recorder.submit(partial(save, camera, model_id, statistics))
 
     def frames(self, camera: str, analysed: int, dropped: int) -> None:
         tally = self._by_name[camera].tally
@@ -154,22 +148,12 @@ class Cameras:
 
     def _camera(self, config: CameraConfig, settings: AnalysisSettings) -> Camera:
         address = config.address()
-        analyser, strangers = self._analysis(config.name, settings)
+        analyser = self._analyser(config.name, settings)
         worker = CameraWorker(config.name, address, analyser, self, self._clock, config.rotate)
-        return Camera(config.name, address, settings, worker, Tally(), strangers)
+        return Camera(config.name, address, settings, worker, Tally())
 
-    def _analysis(
-        self, camera: str, settings: AnalysisSettings
-    ) -> tuple[Analyser, tuple[str, Background]]:
+    def _analyser(self, camera: str, settings: AnalysisSettings) -> Analyser:
         index = self._list.index
-        model_id, reference = index.profile.model_id, index.profile.reference
-        saved = self._store.templates.background(camera, model_id)
-        background = Background(reference, saved) if saved else Background(reference)
-        analyser = Analyser(
-            index.profile,
-            index.gallery,
-            settings,
-            background=background,
-            on_stage=partial(self.stage, camera),
+        return Analyser(
+            index.profile, index.gallery, settings, on_stage=partial(self.stage, camera)
         )
-        return analyser, (model_id, background)

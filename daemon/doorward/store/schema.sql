@@ -73,10 +73,3 @@ CREATE TABLE audit (
     request BLOB  -- A digest of the caller's request id.
 ) STRICT;
 CREATE UNIQUE INDEX audit_by_request ON audit (request) WHERE request IS NOT NULL;
-
-CREATE TABLE backgrounds (
-    camera TEXT NOT NULL,
-    model_id TEXT NOT NULL,
-    statistics BLOB NOT NULL,
-    UNIQUE (camera, model_id)
-) STRICT;

@@ -1,4 +1,4 @@
-"""What a model has made of the photos and cameras. All of it can be made again."""
+"""What a model has made of the photos. All of it can be made again."""
 
 import json
 from collections import Counter
@@ -51,7 +51,6 @@ class Templates:
             write_fact(transaction, "profile", model.profile)
             write_fact(transaction, "model_id", model.model_id)
             transaction.execute("DELETE FROM templates WHERE model_id != ?", (model.model_id,))
-            transaction.execute("DELETE FROM backgrounds WHERE model_id != ?", (model.model_id,))
 
     def by_subject(self, model_id: str) -> dict[int, Floats]:
         """The samples (k, d) of each subject who has any, by key."""
@@ -96,18 +95,3 @@ class Templates:
         with self._database.write() as transaction:
             for photo_id, template in templates.items():
                 insert_template(transaction, photo_id, model_id, template)
-
-    def background(self, camera: str, model_id: str) -> bytes | None:
-        """The statistics of strangers at a camera, as last saved."""
-        with self._database.read() as view:
-            row = view.execute(
-                "SELECT statistics FROM backgrounds WHERE camera = ? AND model_id = ?",
-                (camera, model_id),
-            ).fetchone()
-        return row[0] if row else None
-
-    def save_background(self, camera: str, model_id: str, statistics: bytes) -> None:
-        with self._database.write() as transaction:
-            transaction.execute(
-                "REPLACE INTO backgrounds VALUES (?, ?, ?)", (camera, model_id, statistics)
-            )
