@@ -49,7 +49,9 @@ def creation(name, *images, **fields):
 
 def failure(call, request):
     with pytest.raises(grpc.RpcError) as caught:
-        next(iter(call(request, timeout=60)))
+        answer = call(request, timeout=60)
+        if isinstance(answer, grpc.Call):  # A stream fails when it is read.
+            next(answer)
     refusal = common_pb2.Refusal.FromString(dict(caught.value.trailing_metadata())[REFUSAL_KEY])
     assert refusal.message == caught.value.details()
     return caught.value.code(), refusal

@@ -10,7 +10,7 @@ from doorward.media.photos import decode_photo, encode_jpeg
 
 _PORTRAITS = {
     1: ("matplotlib", "mpl-data/sample_data/grace_hopper.jpg", (6, 0, 506, 500)),
-    2: ("skimage", "data/astronaut.png", (75, 0, 375, 300)),
+    2: ("skimage", "data/astronaut.png", (110, 10, 340, 240)),
 }
 
 
