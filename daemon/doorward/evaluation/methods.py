@@ -1,0 +1,148 @@
+"""Fits each method to a gallery, and tunes it on the validation photos if there are any."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from doorward.arrays import Floats, Integers
+from doorward.errors import DoorwardError
+from doorward.evaluation.dataset import MOST_TRAINING_PHOTOS, Dataset, Samples
+from doorward.evaluation.settings import MethodName, MethodSettings
+from doorward.matching import baselines
+from doorward.matching.matcher import BudgetedMatcher, Matcher, Ranking, Reals, choose
+from doorward.matching.one_against_all import fit_one_against_all
+from doorward.matching.paper_tree import fit_paper_tree
+from doorward.matching.sparse_models import SparseModels, fit_sparse_models, tune_sparse_models
+from doorward.matching.tree_matcher import fit_tree
+
+# The paper's two heuristics: a cap on traversals, and a stop learned from the first few probes.
+TRAVERSAL_SHARE, FIRST_PROBES = 0.15, 25
+
+_LATENT_VECTORS = (10, 2, 5, 20, 40)  # The first of equals is chosen.
+_COMPONENTS = (5, 10, 15, 20, 30, 40, 60, 100, 150)
+_MOST_SUBJECTS: dict[MethodName, int] = {
+    "lars-en": 300,
+    "one-against-all": 2000,
+    "paper-tree": 5000,
+}
+_MOST_GALLERY_PHOTOS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted:
+    matcher: Matcher
+    parameters: dict[str, float] = field(default_factory=dict)  # What was chosen, for the record.
+    # For a tree: its searches by name, before a budget cuts them short.
+    searches: dict[str, BudgetedMatcher] = field(default_factory=dict)
+
+
+def check_size(dataset: Dataset, photos: int, method: MethodName) -> None:
+    """Refuse, before any photo is read, a gallery that the method would take hours to fit."""
+    if photos > _MOST_GALLERY_PHOTOS:
+        raise DoorwardError(
+            f"A gallery may have {_MOST_GALLERY_PHOTOS:,} photos and morphs, and this has "
+            f"{photos:,}: measure a part of it."
+        )
+    if len(dataset.labels) > (most := _MOST_SUBJECTS.get(method, photos)):
+        raise DoorwardError(
+            f"The matcher '{method}' is measured on at most {most:,} people, and this gallery has "
+            f"{len(dataset.labels):,}: enrol fewer, or choose another matcher."
+        )
+
+
+def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
+    rows, labels, validation = gallery.rows, gallery.labels, dataset.validation
+
+    def tuned(method: Callable[..., Matcher], choices: Sequence[int]) -> Fitted:
+        if not len(validation.rows):
+            return Fitted(method(rows, labels))
+        fits = {count: method(rows, labels, components=count) for count in choices}
+        best = choose(fits.values(), validation.rows, validation.labels)
+        return Fitted(best, {"components": next(c for c, each in fits.items() if each is best)})
+
+    components = [count for count in _COMPONENTS if count < min(rows.shape)] or [1]
+    match settings.name:
+        case "tree":
+            return _our_tree(gallery, centred=dataset.reader.settings.name != "template")
+        case "paper-tree":
+            return _paper_tree(dataset, gallery, settings)
+        case "one-against-all":
+            others = dataset.training if settings.counter_examples else None
+            if others is None and settings.counter_examples:
+                others = _people_at_large(dataset)
+            return tuned(partial(fit_one_against_all, counter_examples=others), _LATENT_VECTORS)
+        case "lars-en":
+            return _sparse(dataset, gallery)
+        case "nearest":
+            return Fitted(baselines.fit_nearest(rows, labels))
+        case "eigen":
+            return tuned(baselines.fit_eigen, components)
+        case "fisher":
+            return tuned(baselines.fit_fisher, components)
+        case "procrustes":
+            return Fitted(baselines.fit_procrustes(rows, labels))
+        case "refined-procrustes":
+            return tuned(baselines.fit_refined_procrustes, components)
+
+
+def _people_at_large(dataset: Dataset, count: int = MOST_TRAINING_PHOTOS) -> Floats | None:
+    """Made-up counter-examples, as a gallery uses. Only templates have a reference to draw from."""
+    profile = dataset.reader.profile
+    if profile is None or dataset.reader.settings.name != "template":
+        return None
+    return profile.reference.sample(count, np.random.default_rng(0))
+
+
+def _sparse(dataset: Dataset, gallery: Samples) -> Fitted:
+    validation = dataset.validation
+    models: SparseModels
+    if len(validation.rows):
+        models = tune_sparse_models(
+            gallery.rows, gallery.labels, validation.rows, validation.labels
+        )
+    else:
+        others = _people_at_large(dataset, 400)
+        models = fit_sparse_models(gallery.rows, gallery.labels, counter_examples=others)
+    steps = {} if models.steps is None else {"steps": models.steps}
+    return Fitted(models, {"ridge": models.ridge, **steps, "selected": float(models.sizes.mean())})
+
+
+def _paper_tree(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
+    training_set = dataset.training if settings.split == "k-means" else None
+    tree = fit_paper_tree(
+        gallery.rows, gallery.labels, split=settings.split, training_set=training_set
+    )
+    probes = dataset.probes.rows  # Their labels play no part.
+    first = np.random.default_rng(0).permutation(len(probes))[:FIRST_PROBES]
+    stopped = tree.with_median_stop(probes[first]) if len(first) else tree
+    searches: dict[str, BudgetedMatcher] = {"cap": tree, "cap and median stop": stopped}
+    return Fitted(stopped.with_budget(TRAVERSAL_SHARE), searches=searches)
+
+
+def _our_tree(gallery: Samples, *, centred: bool) -> Fitted:
+    # One person's mean is their template, and would leave nothing to match.
+    several = len(np.unique(gallery.labels)) > 1
+    centre = gallery.rows.mean(axis=0) if centred and several else np.zeros(1, np.float32)
+    tree = _Centred(fit_tree(gallery.rows - centre, gallery.labels), centre)
+    return Fitted(tree, searches={"budget": tree})
+
+
+@dataclass(frozen=True, slots=True)
+class _Centred:
+    """Cosines tell little about raw features until what all faces share is taken out."""
+
+    tree: BudgetedMatcher
+    centre: Floats
+
+    @property
+    def subjects(self) -> Integers:
+        return self.tree.subjects
+
+    def with_budget(self, share: float) -> Self:
+        return replace(self, tree=self.tree.with_budget(share))
+
+    def rank(self, probes: Reals) -> Ranking:
+        return self.tree.rank(probes - self.centre)

@@ -1,0 +1,150 @@
+"""Which photo plays which part, from a folder of people or from a protocol file."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from doorward.errors import DoorwardError
+from doorward.media.folders import photos_by_person
+from doorward.media.tables import photo_path, read_table, synonyms
+
+MOST_PHOTOS = 200_000
+
+_COLUMN_OF = synonyms(
+    {
+        "image": ["photo", "picture", "file", "path", "filename", "file name", "image path"],
+        "person": ["subject", "name", "identity"],
+        "role": [],
+        "group": [],
+    }
+)
+
+
+class Role(StrEnum):
+    TRAIN = "train"  # Only for fitting: counter-examples, the mean face, the PCA of k-means splits.
+    GALLERY = "gallery"
+    VALIDATION = "validation"
+    PROBE = "probe"
+    STRANGER = "stranger"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    photo: Path
+    person: str
+    role: Role
+    group: str = ""
+
+
+Protocol = dict[Role, list[Entry]]  # It has every role, perhaps with no entries.
+
+
+def read_protocol(
+    source: Path, gallery_photos: int | None = None, validation_photos: int | None = None
+) -> Protocol:
+    """A folder, or a file without roles, is split by each person's first photos: by default one."""
+    entries, has_roles = (_in_folder(source), False) if source.is_dir() else _in_file(source)
+    if not entries:
+        raise DoorwardError(
+            f"{source} names no photo: give a folder of photos for each person, "
+            "or a CSV file with a row for each photo."
+        )
+    if len(entries) > MOST_PHOTOS:
+        raise DoorwardError(f"{source} has more than {MOST_PHOTOS:,} photos: measure a part of it.")
+    if has_roles and (gallery_photos or validation_photos):
+        raise DoorwardError(
+            f"{source} gives each photo its role: leave out --gallery-photos and "
+            "--validation-photos, or remove the role column."
+        )
+    if not has_roles:
+        entries = list(_split(entries, gallery_photos or 1, validation_photos or 0))
+    protocol = {role: [entry for entry in entries if entry.role is role] for role in Role}
+    if not protocol[Role.PROBE] and not has_roles:
+        raise DoorwardError(
+            f"Nobody in {source} has more than {(gallery_photos or 1) + (validation_photos or 0)} "
+            "of their own photos, so none is left as a probe: add photos, with a folder for "
+            "each person, or lower --gallery-photos and --validation-photos."
+        )
+    _check_parts(protocol, source)
+    # As in the first paper, nobody who is tested is also a counter-example.
+    tested = {entry.person for entry in entries if entry.role is not Role.TRAIN}
+    protocol[Role.TRAIN] = [entry for entry in protocol[Role.TRAIN] if entry.person not in tested]
+    return protocol
+
+
+def _in_folder(folder: Path) -> list[Entry]:
+    people = photos_by_person(folder)
+    return [Entry(photo, name, Role.PROBE) for name, own in people.items() for photo in own]
+
+
+def _in_file(path: Path) -> tuple[list[Entry], bool]:
+    table = read_table(
+        path, _COLUMN_OF, ["image", "person"], "add one, with role and group if you want them"
+    )
+    spellings: dict[tuple[str, str], str] = {}
+
+    def first_spelling(column: str, values: dict[str, str]) -> str:
+        text = unicodedata.normalize("NFC", " ".join(values.get(column, "").split()))
+        return spellings.setdefault((column, text.casefold()), text)
+
+    rows: dict[str, tuple[int, Entry]] = {}
+    for number, cells in table.rows:
+        try:
+            values = table.values(cells)
+            for column in ("image", "person"):
+                if not values[column]:
+                    raise DoorwardError(f"It has no {column}: fill that cell, or delete the row.")
+            entry = Entry(
+                photo_path(values["image"], path.parent),
+                first_spelling("person", values),
+                _role(values.get("role", Role.PROBE)),
+                first_spelling("group", values),
+            )
+            earlier, same = rows.setdefault(os.path.normpath(entry.photo), (number, entry))
+            if replace(same, photo=entry.photo) != entry:
+                raise DoorwardError(f"Its image is also in row {earlier}: give each photo one row.")
+        except DoorwardError as error:
+            raise DoorwardError(f"{path}, row {number}: {error}") from error
+    return [entry for _, entry in rows.values()], "role" in table.columns
+
+
+def _role(text: str) -> Role:
+    try:
+        return Role(text.casefold())
+    except ValueError:
+        raise DoorwardError(f"Its role is {text!r}: make it one of {', '.join(Role)}.") from None
+
+
+def _split(entries: Iterable[Entry], gallery: int, validation: int) -> Iterator[Entry]:
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        seen[entry.person] += 1
+        if seen[entry.person] <= gallery:
+            yield replace(entry, role=Role.GALLERY)
+        elif seen[entry.person] <= gallery + validation:
+            yield replace(entry, role=Role.VALIDATION)
+        else:
+            yield entry
+
+
+def _check_parts(protocol: Protocol, source: Path) -> None:
+    for role in (Role.GALLERY, Role.PROBE):
+        if not protocol[role]:
+            raise DoorwardError(f"{source} has no photo with the role {role}: add some.")
+    listed = {entry.person for entry in protocol[Role.GALLERY]}
+    for entry in protocol[Role.PROBE] + protocol[Role.VALIDATION]:
+        if entry.person not in listed:
+            raise DoorwardError(
+                f"In {source}, {entry.person} has a {entry.role} photo but none in the gallery: "
+                "add one, or give them the role stranger."
+            )
+    for entry in protocol[Role.STRANGER]:
+        if entry.person in listed:
+            raise DoorwardError(
+                f"In {source}, {entry.person} is both a stranger and in the gallery: "
+                "give their other photos the role probe."
+            )

@@ -1,0 +1,93 @@
+"""CSV files as spreadsheets save them. Clients import this, so it needs only the stdlib."""
+
+import csv
+import io
+import os
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from doorward.errors import DoorwardError
+
+MAX_CSV_BYTES = 64 * 2**20
+_TITLE_ROWS = 50  # How far down the headings may lie.
+_LONGEST_HEADINGS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headings: list[str]  # As they were typed.
+    columns: list[str | None]  # What each heading stands for, if it is known.
+    rows: Iterator[tuple[int, list[str]]]  # With their numbers in a spreadsheet. None is empty.
+
+    def values(self, cells: list[str]) -> dict[str, str]:
+        """A row's cells by column. One that it stops short of is empty."""
+        if any(cells[len(self.headings) :]):
+            raise DoorwardError("It has more cells than headings: put text in quotes.")
+        padded = zip(self.columns, cells + [""] * len(self.columns), strict=False)
+        return {column: cell for column, cell in padded if column}
+
+
+def read_table(
+    path: Path, column_of: Callable[[str], str | None], required: Sequence[str], advice: str
+) -> Table:
+    """The table below the first row that has the `required` columns, whatever the separator.
+
+    `column_of` gets each heading in lower case, with spaces for underscores.
+    """
+    lines = list(io.StringIO(_text(path)))
+    for separator in ",;\t|":
+        for index, line in enumerate(lines[:_TITLE_ROWS]):
+            _, headings = next(_rows([line[:_LONGEST_HEADINGS]], separator, strict=False))
+            columns = [
+                column_of(" ".join(h.casefold().replace("_", " ").split())) for h in headings
+            ]
+            if set(required) <= set(columns):
+                if twice := next((c for c in columns if c and columns.count(c) > 1), None):
+                    raise DoorwardError(f"{path} has more than one {twice} column: keep one.")
+                rows = _rows(lines[index + 1 :], separator, first=index + 2)
+                filled = (row for row in rows if any(row[1]) and row[1] != headings)
+                return Table(headings, columns, filled)
+    raise DoorwardError(f"{path} has no row of headings with {' and '.join(required)}: {advice}.")
+
+
+def synonyms(headings: Mapping[str, Sequence[str]]) -> Callable[[str], str | None]:
+    """A `column_of` for columns that go by their own name, or by one of these others."""
+    return {name: column for column, names in headings.items() for name in (column, *names)}.get
+
+
+def photo_path(text: str, folder: Path) -> Path:
+    """Relative to the CSV file, with either kind of slash, and accents in either Unicode form."""
+    if "\0" in text or "\n" in text:
+        raise DoorwardError("Its photo is not one path: give each photo a row of its own.")
+    text = text.replace("\\", "/")
+    spellings = [text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
+    paths = [folder / spelling for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_CSV_BYTES:
+            raise DoorwardError(f"{path} is larger than {MAX_CSV_BYTES >> 20} MB: split it.")
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise DoorwardError(f"Cannot read {path} ({error.strerror}): check the path.") from error
+    except UnicodeDecodeError as error:
+        raise DoorwardError(f'{path} is not UTF-8 text: save it as "CSV UTF-8".') from error
+
+
+def _rows(
+    lines: list[str], separator: str, first: int = 1, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """Numbered as a spreadsheet shows them, where a cell of several lines is still one row."""
+    number = first
+    try:
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+            yield number, [cell.strip() for cell in cells]
+            number += 1
+    except csv.Error as error:  # A stray quote would swallow the rows after it.
+        raise DoorwardError(
+            f"Row {number} has a quote out of place ({error}): correct it, and try again."
+        ) from error
