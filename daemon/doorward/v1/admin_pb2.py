@@ -22,21 +22,60 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from doorward.v1 import access_pb2 as doorward_dot_v1_dot_access__pb2
 from doorward.v1 import cameras_pb2 as doorward_dot_v1_dot_cameras__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x64oorward/v1/admin.proto\x12\x0b\x64oorward.v1\x1a\x19\x64oorward/v1/cameras.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetStatusRequest\"\xd3\x02\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07profile\x18\x04 \x01(\t\x12\x0f\n\x07matcher\x18\x05 \x01(\t\x12\x10\n\x08subjects\x18\x06 \x01(\x05\x12\x19\n\x11subjects_expiring\x18\x07 \x01(\x05\x12\x18\n\x10subjects_expired\x18\x08 \x01(\x05\x12$\n\x07\x63\x61meras\x18\t \x03(\x0b\x32\x13.doorward.v1.Camera\x12\x0f\n\x07healthy\x18\n \x01(\x08\x12\x0f\n\x07notices\x18\x0b \x03(\t\x12\x0e\n\x06log_id\x18\x0c \x01(\t\x12\x15\n\rlast_sequence\x18\r \x01(\x04\x12\x17\n\x0fmetrics_address\x18\x0e \x01(\t2Z\n\x0c\x41\x64minService\x12J\n\tGetStatus\x12\x1d.doorward.v1.GetStatusRequest\x1a\x1e.doorward.v1.GetStatusResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x64oorward/v1/admin.proto\x12\x0b\x64oorward.v1\x1a\x18\x64oorward/v1/access.proto\x1a\x19\x64oorward/v1/cameras.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetStatusRequest\"\x80\x03\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07profile\x18\x04 \x01(\t\x12\x0f\n\x07matcher\x18\x05 \x01(\t\x12\x10\n\x08subjects\x18\x06 \x01(\x05\x12\x19\n\x11subjects_expiring\x18\x07 \x01(\x05\x12\x18\n\x10subjects_expired\x18\x08 \x01(\x05\x12$\n\x07\x63\x61meras\x18\t \x03(\x0b\x32\x13.doorward.v1.Camera\x12\x0f\n\x07healthy\x18\n \x01(\x08\x12\x0f\n\x07notices\x18\x0b \x03(\t\x12\x0e\n\x06log_id\x18\x0c \x01(\t\x12\x15\n\rlast_sequence\x18\r \x01(\x04\x12\x17\n\x0fmetrics_address\x18\x0e \x01(\t\x12\x13\n\x0b\x63onsole_url\x18\x0f \x01(\t\x12\x16\n\x0elisten_address\x18\x10 \x01(\t\"\xc5\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.doorward.v1.Role\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x07 \x01(\x08\"7\n\x12\x43reateTokenRequest\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Token\"H\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x13\n\x11ListTokensRequest\"8\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.doorward.v1.Token\"4\n\x12RevokeTokenRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x15\n\x13RevokeTokenResponse\"H\n\x17\x43reateSignInCodeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.doorward.v1.Role\"f\n\x18\x43reateSignInCodeResponse\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa3\x01\n\nAuditEntry\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x12\n\nsubject_id\x18\x05 \x01(\t\x12\x14\n\x0csubject_name\x18\x06 \x01(\t\x12\x0f\n\x07targets\x18\x07 \x03(\t\"T\n\x17ListAuditEntriesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nsubject_id\x18\x03 \x01(\t\"]\n\x18ListAuditEntriesResponse\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x17.doorward.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x12\x45xportAuditRequest\x12(\n\x06\x66ormat\x18\x01 \x01(\x0e\x32\x18.doorward.v1.AuditFormat\x12\x12\n\nsubject_id\x18\x02 \x01(\t\"#\n\x13\x45xportAuditResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\"\n\x14\x45xportSubjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"%\n\x15\x45xportSubjectResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x15\n\x13\x43reateBackupRequest\"$\n\x14\x43reateBackupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c*^\n\x0b\x41uditFormat\x12\x1c\n\x18\x41UDIT_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41UDIT_FORMAT_CSV\x10\x01\x12\x1b\n\x17\x41UDIT_FORMAT_JSON_LINES\x10\x02\x32\x94\x06\n\x0c\x41\x64minService\x12J\n\tGetStatus\x12\x1d.doorward.v1.GetStatusRequest\x1a\x1e.doorward.v1.GetStatusResponse\x12P\n\x0b\x43reateToken\x12\x1f.doorward.v1.CreateTokenRequest\x1a .doorward.v1.CreateTokenResponse\x12M\n\nListTokens\x12\x1e.doorward.v1.ListTokensRequest\x1a\x1f.doorward.v1.ListTokensResponse\x12P\n\x0bRevokeToken\x12\x1f.doorward.v1.RevokeTokenRequest\x1a .doorward.v1.RevokeTokenResponse\x12_\n\x10\x43reateSignInCode\x12$.doorward.v1.CreateSignInCodeRequest\x1a%.doorward.v1.CreateSignInCodeResponse\x12_\n\x10ListAuditEntries\x12$.doorward.v1.ListAuditEntriesRequest\x1a%.doorward.v1.ListAuditEntriesResponse\x12R\n\x0b\x45xportAudit\x12\x1f.doorward.v1.ExportAuditRequest\x1a .doorward.v1.ExportAuditResponse0\x01\x12X\n\rExportSubject\x12!.doorward.v1.ExportSubjectRequest\x1a\".doorward.v1.ExportSubjectResponse0\x01\x12U\n\x0c\x43reateBackup\x12 .doorward.v1.CreateBackupRequest\x1a!.doorward.v1.CreateBackupResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'doorward.v1.admin_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GETSTATUSREQUEST']._serialized_start=100
-  _globals['_GETSTATUSREQUEST']._serialized_end=118
-  _globals['_GETSTATUSRESPONSE']._serialized_start=121
-  _globals['_GETSTATUSRESPONSE']._serialized_end=460
-  _globals['_ADMINSERVICE']._serialized_start=462
-  _globals['_ADMINSERVICE']._serialized_end=552
+  _globals['_AUDITFORMAT']._serialized_start=1802
+  _globals['_AUDITFORMAT']._serialized_end=1896
+  _globals['_GETSTATUSREQUEST']._serialized_start=126
+  _globals['_GETSTATUSREQUEST']._serialized_end=144
+  _globals['_GETSTATUSRESPONSE']._serialized_start=147
+  _globals['_GETSTATUSRESPONSE']._serialized_end=531
+  _globals['_TOKEN']._serialized_start=534
+  _globals['_TOKEN']._serialized_end=731
+  _globals['_CREATETOKENREQUEST']._serialized_start=733
+  _globals['_CREATETOKENREQUEST']._serialized_end=788
+  _globals['_CREATETOKENRESPONSE']._serialized_start=790
+  _globals['_CREATETOKENRESPONSE']._serialized_end=862
+  _globals['_LISTTOKENSREQUEST']._serialized_start=864
+  _globals['_LISTTOKENSREQUEST']._serialized_end=883
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=885
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=941
+  _globals['_REVOKETOKENREQUEST']._serialized_start=943
+  _globals['_REVOKETOKENREQUEST']._serialized_end=995
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=997
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=1018
+  _globals['_CREATESIGNINCODEREQUEST']._serialized_start=1020
+  _globals['_CREATESIGNINCODEREQUEST']._serialized_end=1092
+  _globals['_CREATESIGNINCODERESPONSE']._serialized_start=1094
+  _globals['_CREATESIGNINCODERESPONSE']._serialized_end=1196
+  _globals['_AUDITENTRY']._serialized_start=1199
+  _globals['_AUDITENTRY']._serialized_end=1362
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_start=1364
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_end=1448
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_start=1450
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_end=1543
+  _globals['_EXPORTAUDITREQUEST']._serialized_start=1545
+  _globals['_EXPORTAUDITREQUEST']._serialized_end=1627
+  _globals['_EXPORTAUDITRESPONSE']._serialized_start=1629
+  _globals['_EXPORTAUDITRESPONSE']._serialized_end=1664
+  _globals['_EXPORTSUBJECTREQUEST']._serialized_start=1666
+  _globals['_EXPORTSUBJECTREQUEST']._serialized_end=1700
+  _globals['_EXPORTSUBJECTRESPONSE']._serialized_start=1702
+  _globals['_EXPORTSUBJECTRESPONSE']._serialized_end=1739
+  _globals['_CREATEBACKUPREQUEST']._serialized_start=1741
+  _globals['_CREATEBACKUPREQUEST']._serialized_end=1762
+  _globals['_CREATEBACKUPRESPONSE']._serialized_start=1764
+  _globals['_CREATEBACKUPRESPONSE']._serialized_end=1800
+  _globals['_ADMINSERVICE']._serialized_start=1899
+  _globals['_ADMINSERVICE']._serialized_end=2687
 # @@protoc_insertion_point(module_scope)

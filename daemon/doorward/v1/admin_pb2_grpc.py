@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AdminServiceStub:
-    """The daemon itself.
+    """The daemon itself. Each call needs an admin, unless it says otherwise.
     """
 
     def __init__(self, channel):
@@ -40,14 +40,110 @@ class AdminServiceStub:
                 request_serializer=doorward_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
                 _registered_method=True)
+        self.CreateToken = channel.unary_unary(
+                '/doorward.v1.AdminService/CreateToken',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.CreateTokenRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.CreateTokenResponse.FromString,
+                _registered_method=True)
+        self.ListTokens = channel.unary_unary(
+                '/doorward.v1.AdminService/ListTokens',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.ListTokensRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.ListTokensResponse.FromString,
+                _registered_method=True)
+        self.RevokeToken = channel.unary_unary(
+                '/doorward.v1.AdminService/RevokeToken',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.RevokeTokenRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.RevokeTokenResponse.FromString,
+                _registered_method=True)
+        self.CreateSignInCode = channel.unary_unary(
+                '/doorward.v1.AdminService/CreateSignInCode',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.CreateSignInCodeRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.CreateSignInCodeResponse.FromString,
+                _registered_method=True)
+        self.ListAuditEntries = channel.unary_unary(
+                '/doorward.v1.AdminService/ListAuditEntries',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.ListAuditEntriesRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.ListAuditEntriesResponse.FromString,
+                _registered_method=True)
+        self.ExportAudit = channel.unary_stream(
+                '/doorward.v1.AdminService/ExportAudit',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.ExportAuditRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.ExportAuditResponse.FromString,
+                _registered_method=True)
+        self.ExportSubject = channel.unary_stream(
+                '/doorward.v1.AdminService/ExportSubject',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.ExportSubjectRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.ExportSubjectResponse.FromString,
+                _registered_method=True)
+        self.CreateBackup = channel.unary_stream(
+                '/doorward.v1.AdminService/CreateBackup',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
-    """The daemon itself.
+    """The daemon itself. Each call needs an admin, unless it says otherwise.
     """
 
     def GetStatus(self, request, context):
-        """Says how the daemon is doing. It answers only once the list is searchable.
+        """Says how the daemon is doing. It answers only once the list is searchable. Needs a viewer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateToken(self, request, context):
+        """Makes a token. Its secret is given once, and only a hash is kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTokens(self, request, context):
+        """Lists the tokens and the open sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeToken(self, request, context):
+        """Ends a token or a session, with all sessions and open streams that rest on it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateSignInCode(self, request, context):
+        """Makes a code that `SignIn` takes once, within ten minutes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAuditEntries(self, request, context):
+        """Lists the audit trail, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportAudit(self, request, context):
+        """Streams the audit trail as a file, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportSubject(self, request, context):
+        """Streams a ZIP file of all that is held on one subject.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateBackup(self, request, context):
+        """Streams a consistent copy of the whole state, for `doorward restore`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +157,46 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=doorward_dot_v1_dot_admin__pb2.GetStatusRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_admin__pb2.GetStatusResponse.SerializeToString,
             ),
+            'CreateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateToken,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.CreateTokenRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.CreateTokenResponse.SerializeToString,
+            ),
+            'ListTokens': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTokens,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.ListTokensRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.ListTokensResponse.SerializeToString,
+            ),
+            'RevokeToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeToken,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.RevokeTokenRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.RevokeTokenResponse.SerializeToString,
+            ),
+            'CreateSignInCode': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateSignInCode,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.CreateSignInCodeRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.CreateSignInCodeResponse.SerializeToString,
+            ),
+            'ListAuditEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuditEntries,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.ListAuditEntriesRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.ListAuditEntriesResponse.SerializeToString,
+            ),
+            'ExportAudit': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportAudit,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.ExportAuditRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.ExportAuditResponse.SerializeToString,
+            ),
+            'ExportSubject': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportSubject,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.ExportSubjectRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.ExportSubjectResponse.SerializeToString,
+            ),
+            'CreateBackup': grpc.unary_stream_rpc_method_handler(
+                    servicer.CreateBackup,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'doorward.v1.AdminService', rpc_method_handlers)
@@ -70,7 +206,7 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
-    """The daemon itself.
+    """The daemon itself. Each call needs an admin, unless it says otherwise.
     """
 
     @staticmethod
@@ -90,6 +226,222 @@ class AdminService:
             '/doorward.v1.AdminService/GetStatus',
             doorward_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
             doorward_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/CreateToken',
+            doorward_dot_v1_dot_admin__pb2.CreateTokenRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.CreateTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTokens(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/ListTokens',
+            doorward_dot_v1_dot_admin__pb2.ListTokensRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.ListTokensResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/RevokeToken',
+            doorward_dot_v1_dot_admin__pb2.RevokeTokenRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.RevokeTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateSignInCode(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/CreateSignInCode',
+            doorward_dot_v1_dot_admin__pb2.CreateSignInCodeRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.CreateSignInCodeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/ListAuditEntries',
+            doorward_dot_v1_dot_admin__pb2.ListAuditEntriesRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.ListAuditEntriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/doorward.v1.AdminService/ExportAudit',
+            doorward_dot_v1_dot_admin__pb2.ExportAuditRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.ExportAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportSubject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/doorward.v1.AdminService/ExportSubject',
+            doorward_dot_v1_dot_admin__pb2.ExportSubjectRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.ExportSubjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateBackup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/doorward.v1.AdminService/CreateBackup',
+            doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.FromString,
             options,
             channel_credentials,
             insecure,

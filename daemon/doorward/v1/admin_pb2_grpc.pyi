@@ -27,25 +27,57 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdminServiceStub:
-    """The daemon itself."""
+    """The daemon itself. Each call needs an admin, unless it says otherwise."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AdminServiceAsyncStub: ...
     GetStatus: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]
-    """Says how the daemon is doing. It answers only once the list is searchable."""
+    """Says how the daemon is doing. It answers only once the list is searchable. Needs a viewer."""
+    CreateToken: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateTokenRequest, _admin_pb2.CreateTokenResponse]
+    """Makes a token. Its secret is given once, and only a hash is kept."""
+    ListTokens: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListTokensRequest, _admin_pb2.ListTokensResponse]
+    """Lists the tokens and the open sessions."""
+    RevokeToken: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeTokenRequest, _admin_pb2.RevokeTokenResponse]
+    """Ends a token or a session, with all sessions and open streams that rest on it."""
+    CreateSignInCode: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateSignInCodeRequest, _admin_pb2.CreateSignInCodeResponse]
+    """Makes a code that `SignIn` takes once, within ten minutes."""
+    ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]
+    """Lists the audit trail, newest first."""
+    ExportAudit: _grpc.UnaryStreamMultiCallable[_admin_pb2.ExportAuditRequest, _admin_pb2.ExportAuditResponse]
+    """Streams the audit trail as a file, oldest first."""
+    ExportSubject: _grpc.UnaryStreamMultiCallable[_admin_pb2.ExportSubjectRequest, _admin_pb2.ExportSubjectResponse]
+    """Streams a ZIP file of all that is held on one subject."""
+    CreateBackup: _grpc.UnaryStreamMultiCallable[_admin_pb2.CreateBackupRequest, _admin_pb2.CreateBackupResponse]
+    """Streams a consistent copy of the whole state, for `doorward restore`."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
-    """The daemon itself."""
+    """The daemon itself. Each call needs an admin, unless it says otherwise."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetStatus: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]  # type: ignore[assignment]
-    """Says how the daemon is doing. It answers only once the list is searchable."""
+    """Says how the daemon is doing. It answers only once the list is searchable. Needs a viewer."""
+    CreateToken: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateTokenRequest, _admin_pb2.CreateTokenResponse]  # type: ignore[assignment]
+    """Makes a token. Its secret is given once, and only a hash is kept."""
+    ListTokens: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListTokensRequest, _admin_pb2.ListTokensResponse]  # type: ignore[assignment]
+    """Lists the tokens and the open sessions."""
+    RevokeToken: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeTokenRequest, _admin_pb2.RevokeTokenResponse]  # type: ignore[assignment]
+    """Ends a token or a session, with all sessions and open streams that rest on it."""
+    CreateSignInCode: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateSignInCodeRequest, _admin_pb2.CreateSignInCodeResponse]  # type: ignore[assignment]
+    """Makes a code that `SignIn` takes once, within ten minutes."""
+    ListAuditEntries: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
+    """Lists the audit trail, newest first."""
+    ExportAudit: _aio.UnaryStreamMultiCallable[_admin_pb2.ExportAuditRequest, _admin_pb2.ExportAuditResponse]  # type: ignore[assignment]
+    """Streams the audit trail as a file, oldest first."""
+    ExportSubject: _aio.UnaryStreamMultiCallable[_admin_pb2.ExportSubjectRequest, _admin_pb2.ExportSubjectResponse]  # type: ignore[assignment]
+    """Streams a ZIP file of all that is held on one subject."""
+    CreateBackup: _aio.UnaryStreamMultiCallable[_admin_pb2.CreateBackupRequest, _admin_pb2.CreateBackupResponse]  # type: ignore[assignment]
+    """Streams a consistent copy of the whole state, for `doorward restore`."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The daemon itself."""
+    """The daemon itself. Each call needs an admin, unless it says otherwise."""
 
     @_abc_1.abstractmethod
     def GetStatus(
@@ -53,6 +85,70 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.GetStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.GetStatusResponse, _abc.Awaitable[_admin_pb2.GetStatusResponse]]:
-        """Says how the daemon is doing. It answers only once the list is searchable."""
+        """Says how the daemon is doing. It answers only once the list is searchable. Needs a viewer."""
+
+    @_abc_1.abstractmethod
+    def CreateToken(
+        self,
+        request: _admin_pb2.CreateTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.CreateTokenResponse, _abc.Awaitable[_admin_pb2.CreateTokenResponse]]:
+        """Makes a token. Its secret is given once, and only a hash is kept."""
+
+    @_abc_1.abstractmethod
+    def ListTokens(
+        self,
+        request: _admin_pb2.ListTokensRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListTokensResponse, _abc.Awaitable[_admin_pb2.ListTokensResponse]]:
+        """Lists the tokens and the open sessions."""
+
+    @_abc_1.abstractmethod
+    def RevokeToken(
+        self,
+        request: _admin_pb2.RevokeTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RevokeTokenResponse, _abc.Awaitable[_admin_pb2.RevokeTokenResponse]]:
+        """Ends a token or a session, with all sessions and open streams that rest on it."""
+
+    @_abc_1.abstractmethod
+    def CreateSignInCode(
+        self,
+        request: _admin_pb2.CreateSignInCodeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.CreateSignInCodeResponse, _abc.Awaitable[_admin_pb2.CreateSignInCodeResponse]]:
+        """Makes a code that `SignIn` takes once, within ten minutes."""
+
+    @_abc_1.abstractmethod
+    def ListAuditEntries(
+        self,
+        request: _admin_pb2.ListAuditEntriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListAuditEntriesResponse, _abc.Awaitable[_admin_pb2.ListAuditEntriesResponse]]:
+        """Lists the audit trail, newest first."""
+
+    @_abc_1.abstractmethod
+    def ExportAudit(
+        self,
+        request: _admin_pb2.ExportAuditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_admin_pb2.ExportAuditResponse], _abc.AsyncIterator[_admin_pb2.ExportAuditResponse]]:
+        """Streams the audit trail as a file, oldest first."""
+
+    @_abc_1.abstractmethod
+    def ExportSubject(
+        self,
+        request: _admin_pb2.ExportSubjectRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_admin_pb2.ExportSubjectResponse], _abc.AsyncIterator[_admin_pb2.ExportSubjectResponse]]:
+        """Streams a ZIP file of all that is held on one subject."""
+
+    @_abc_1.abstractmethod
+    def CreateBackup(
+        self,
+        request: _admin_pb2.CreateBackupRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_admin_pb2.CreateBackupResponse], _abc.AsyncIterator[_admin_pb2.CreateBackupResponse]]:
+        """Streams a consistent copy of the whole state, for `doorward restore`."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,7 +4,9 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from doorward.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -53,7 +55,7 @@ Global___CameraState: _TypeAlias = CameraState  # noqa: Y015
 
 @_typing.final
 class Camera(_message.Message):
-    """A source of video."""
+    """A source of video. Clients set only `name`, `url`, `false_alert_rate`, and `password` to `zone`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -68,10 +70,21 @@ class Camera(_message.Message):
     FRAMES_DROPPED_FIELD_NUMBER: _builtins.int
     VISITS_FIELD_NUMBER: _builtins.int
     MATCHES_FIELD_NUMBER: _builtins.int
+    PASSWORD_FIELD_NUMBER: _builtins.int
+    TRANSPORT_FIELD_NUMBER: _builtins.int
+    ROTATE_FIELD_NUMBER: _builtins.int
+    MIN_FACE_FIELD_NUMBER: _builtins.int
+    ZONE_FIELD_NUMBER: _builtins.int
+    CONFIGURED_FIELD_NUMBER: _builtins.int
+    FIXED_FIELDS_FIELD_NUMBER: _builtins.int
+    UNUSABLE_SHARE_FIELD_NUMBER: _builtins.int
+    FLAWS_FIELD_NUMBER: _builtins.int
+    MATCHES_REVIEWED_FIELD_NUMBER: _builtins.int
+    REJECTED_SHARE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Unique on its machine."""
+    """Up to 64 letters, digits, spaces or dashes, unique on its machine. It cannot be changed."""
     url: _builtins.str
-    """Its address, with any password hidden."""
+    """Its address. The daemon hides any password, and takes the hidden form back as no change."""
     state: Global___CameraState.ValueType
     """How it is doing."""
     reason: _builtins.str
@@ -81,7 +94,7 @@ class Camera(_message.Message):
     height: _builtins.int
     """The picture's height in pixels, or 0 before the first frame."""
     false_alert_rate: _builtins.float
-    """The share of strangers' visits that may be matched here."""
+    """The share of strangers' visits that may be matched here. Sending 0 chooses the daemon's."""
     frames_analysed: _builtins.int
     """Frames analysed since the daemon started."""
     frames_dropped: _builtins.int
@@ -90,6 +103,34 @@ class Camera(_message.Message):
     """Visits since the daemon started, matched or not."""
     matches: _builtins.int
     """Matches since the daemon started."""
+    password: _builtins.str
+    """The password, letter for letter, in place of any in `url`. Input only."""
+    transport: _builtins.str
+    """`tcp` or `udp`, for RTSP. Sending nothing chooses `tcp`."""
+    rotate: _builtins.int
+    """Degrees to turn the picture clockwise: 0, 90, 180 or 270."""
+    min_face: _builtins.int
+    """The smallest face to look for, from 20 to 1,000 pixels. Sending 0 chooses the daemon's."""
+    configured: _builtins.bool
+    """True if the configuration names it, so that only the configuration can remove it."""
+    unusable_share: _builtins.float
+    """The share of `visits` that gave no usable view, from 0 to 1: the misses that nobody would see."""
+    matches_reviewed: _builtins.int
+    """How many of its matches that are still kept have been reviewed."""
+    rejected_share: _builtins.float
+    """The share of those that were rejected, from 0 to 1."""
+    @_builtins.property
+    def zone(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
+        """The corners of the part to watch: from 3 to 64, or none for the whole picture."""
+
+    @_builtins.property
+    def fixed_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields that the configuration sets, which `UpdateCamera` refuses to change."""
+
+    @_builtins.property
+    def flaws(self) -> _containers.RepeatedCompositeFieldContainer[Global___FlawShare]:
+        """Those visits by cause, the commonest first."""
+
     def __init__(
         self,
         *,
@@ -104,14 +145,85 @@ class Camera(_message.Message):
         frames_dropped: _builtins.int = ...,
         visits: _builtins.int = ...,
         matches: _builtins.int = ...,
+        password: _builtins.str = ...,
+        transport: _builtins.str = ...,
+        rotate: _builtins.int = ...,
+        min_face: _builtins.int = ...,
+        zone: _abc.Iterable[Global___Point] | None = ...,
+        configured: _builtins.bool = ...,
+        fixed_fields: _abc.Iterable[_builtins.str] | None = ...,
+        unusable_share: _builtins.float = ...,
+        flaws: _abc.Iterable[Global___FlawShare] | None = ...,
+        matches_reviewed: _builtins.int = ...,
+        rejected_share: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["false_alert_rate", b"false_alert_rate", "frames_analysed", b"frames_analysed", "frames_dropped", b"frames_dropped", "height", b"height", "matches", b"matches", "name", b"name", "reason", b"reason", "state", b"state", "url", b"url", "visits", b"visits", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["configured", b"configured", "false_alert_rate", b"false_alert_rate", "fixed_fields", b"fixed_fields", "flaws", b"flaws", "frames_analysed", b"frames_analysed", "frames_dropped", b"frames_dropped", "height", b"height", "matches", b"matches", "matches_reviewed", b"matches_reviewed", "min_face", b"min_face", "name", b"name", "password", b"password", "reason", b"reason", "rejected_share", b"rejected_share", "rotate", b"rotate", "state", b"state", "transport", b"transport", "unusable_share", b"unusable_share", "url", b"url", "visits", b"visits", "width", b"width", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Camera: _TypeAlias = Camera  # noqa: Y015
+
+@_typing.final
+class Point(_message.Message):
+    """A place in the upright picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    x: _builtins.float
+    """From 0 at the left to 1 at the right."""
+    y: _builtins.float
+    """From 0 at the top to 1 at the bottom."""
+    def __init__(
+        self,
+        *,
+        x: _builtins.float = ...,
+        y: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Point: _TypeAlias = Point  # noqa: Y015
+
+@_typing.final
+class FlawShare(_message.Message):
+    """The visits that one flaw made unusable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FLAW_FIELD_NUMBER: _builtins.int
+    VISITS_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
+    flaw: _builtins.str
+    """In plain words, such as `too small`."""
+    visits: _builtins.int
+    """How many, since the daemon started."""
+    share: _builtins.float
+    """Their share of all the camera's visits, from 0 to 1."""
+    advice: _builtins.str
+    """What an installer can do about it, in a sentence."""
+    def __init__(
+        self,
+        *,
+        flaw: _builtins.str = ...,
+        visits: _builtins.int = ...,
+        share: _builtins.float = ...,
+        advice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "flaw", b"flaw", "share", b"share", "visits", b"visits"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FlawShare: _TypeAlias = FlawShare  # noqa: Y015
 
 @_typing.final
 class ListCamerasRequest(_message.Message):
@@ -139,7 +251,7 @@ class ListCamerasResponse(_message.Message):
     CAMERAS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def cameras(self) -> _containers.RepeatedCompositeFieldContainer[Global___Camera]:
-        """In the configuration's order."""
+        """The configuration's first, and then the others, oldest first."""
 
     def __init__(
         self,
@@ -153,3 +265,326 @@ class ListCamerasResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListCamerasResponse: _TypeAlias = ListCamerasResponse  # noqa: Y015
+
+@_typing.final
+class CreateCameraRequest(_message.Message):
+    """Asks to add a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMERA_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Any unique text, such as a UUID. A retry with the same one changes nothing more."""
+    @_builtins.property
+    def camera(self) -> Global___Camera:
+        """The name and an rtsp, rtsps, http or https address, and optionally the other settings."""
+
+    def __init__(
+        self,
+        *,
+        camera: Global___Camera | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateCameraRequest: _TypeAlias = CreateCameraRequest  # noqa: Y015
+
+@_typing.final
+class CreateCameraResponse(_message.Message):
+    """The outcome of adding a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMERA_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def camera(self) -> Global___Camera:
+        """The camera, which is still connecting."""
+
+    def __init__(
+        self,
+        *,
+        camera: Global___Camera | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateCameraResponse: _TypeAlias = CreateCameraResponse  # noqa: Y015
+
+@_typing.final
+class UpdateCameraRequest(_message.Message):
+    """Asks to change a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMERA_FIELD_NUMBER: _builtins.int
+    UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """As in `CreateCameraRequest`."""
+    @_builtins.property
+    def camera(self) -> Global___Camera:
+        """The camera's name, and the new values. A new `url` needs its password again."""
+
+    @_builtins.property
+    def update_mask(self) -> _field_mask_pb2.FieldMask:
+        """Which of `url`, `password`, `transport`, `rotate`, `false_alert_rate`, `min_face` and `zone`
+        to change. Unset means those that have a value.
+        """
+
+    def __init__(
+        self,
+        *,
+        camera: Global___Camera | None = ...,
+        update_mask: _field_mask_pb2.FieldMask | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "update_mask", b"update_mask"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "request_id", b"request_id", "update_mask", b"update_mask"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateCameraRequest: _TypeAlias = UpdateCameraRequest  # noqa: Y015
+
+@_typing.final
+class UpdateCameraResponse(_message.Message):
+    """The outcome of changing a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMERA_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def camera(self) -> Global___Camera:
+        """The camera as it now stands."""
+
+    def __init__(
+        self,
+        *,
+        camera: Global___Camera | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateCameraResponse: _TypeAlias = UpdateCameraResponse  # noqa: Y015
+
+@_typing.final
+class DeleteCameraRequest(_message.Message):
+    """Asks to remove a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The camera's name."""
+    request_id: _builtins.str
+    """As in `CreateCameraRequest`."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCameraRequest: _TypeAlias = DeleteCameraRequest  # noqa: Y015
+
+@_typing.final
+class DeleteCameraResponse(_message.Message):
+    """Says that the camera is gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteCameraResponse: _TypeAlias = DeleteCameraResponse  # noqa: Y015
+
+@_typing.final
+class TestCameraRequest(_message.Message):
+    """Asks whether a camera gives a picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAMERA_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def camera(self) -> Global___Camera:
+        """As in `CreateCameraRequest`, but it needs no name. With a name and no `url`, that listed camera."""
+
+    def __init__(
+        self,
+        *,
+        camera: Global___Camera | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TestCameraRequest: _TypeAlias = TestCameraRequest  # noqa: Y015
+
+@_typing.final
+class TestCameraResponse(_message.Message):
+    """Whether a camera gives a picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REASON_FIELD_NUMBER: _builtins.int
+    IMAGE_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
+    """Why it gives none, in plain words. Empty if it gives one."""
+    image: _builtins.bytes
+    """A JPEG of the picture, reduced."""
+    width: _builtins.int
+    """The picture's full width in pixels."""
+    height: _builtins.int
+    """The picture's full height in pixels."""
+    def __init__(
+        self,
+        *,
+        reason: _builtins.str = ...,
+        image: _builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["height", b"height", "image", b"image", "reason", b"reason", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TestCameraResponse: _TypeAlias = TestCameraResponse  # noqa: Y015
+
+@_typing.final
+class PreviewCameraRequest(_message.Message):
+    """Asks to look through a camera."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    MAX_SIDE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The camera's name."""
+    max_side: _builtins.int
+    """The longest side that a JPEG may have: 640 pixels if unset, and never more than 1,920."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        max_side: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_side", b"max_side", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewCameraRequest: _TypeAlias = PreviewCameraRequest  # noqa: Y015
+
+@_typing.final
+class PreviewCameraResponse(_message.Message):
+    """What a camera sees. While it has no picture, one with no image comes each second."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    FACES_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    image: _builtins.bytes
+    """A JPEG of the whole upright picture, reduced."""
+    width: _builtins.int
+    """The picture's full width, which the boxes are measured in."""
+    height: _builtins.int
+    """The picture's full height."""
+    state: Global___CameraState.ValueType
+    """How the camera is doing."""
+    reason: _builtins.str
+    """Why, in plain words. Empty when all is well."""
+    @_builtins.property
+    def faces(self) -> _containers.RepeatedCompositeFieldContainer[Global___PreviewFace]:
+        """The faces in the zone. To enrol one, send its box and the camera's name to `CheckPhoto`."""
+
+    def __init__(
+        self,
+        *,
+        image: _builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        faces: _abc.Iterable[Global___PreviewFace] | None = ...,
+        state: Global___CameraState.ValueType = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faces", b"faces", "height", b"height", "image", b"image", "reason", b"reason", "state", b"state", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewCameraResponse: _TypeAlias = PreviewCameraResponse  # noqa: Y015
+
+@_typing.final
+class PreviewFace(_message.Message):
+    """A face in a preview."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOX_FIELD_NUMBER: _builtins.int
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    SUBJECT_NAME_FIELD_NUMBER: _builtins.int
+    FLAW_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """Empty unless the visit has been matched."""
+    subject_name: _builtins.str
+    """Empty unless the visit has been matched."""
+    flaw: _builtins.str
+    """Why this view is not usable, in plain words. Empty if it is."""
+    advice: _builtins.str
+    """What an installer can do about the flaw, in a sentence."""
+    @_builtins.property
+    def box(self) -> _common_pb2.Box:
+        """Where it is."""
+
+    def __init__(
+        self,
+        *,
+        box: _common_pb2.Box | None = ...,
+        subject_id: _builtins.str = ...,
+        subject_name: _builtins.str = ...,
+        flaw: _builtins.str = ...,
+        advice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "box", b"box", "flaw", b"flaw", "subject_id", b"subject_id", "subject_name", b"subject_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewFace: _TypeAlias = PreviewFace  # noqa: Y015

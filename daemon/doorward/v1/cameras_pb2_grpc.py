@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class CameraServiceStub:
-    """The cameras that the daemon watches.
+    """The cameras that the daemon watches. A change is stored, and needs no restart.
     """
 
     def __init__(self, channel):
@@ -40,14 +40,75 @@ class CameraServiceStub:
                 request_serializer=doorward_dot_v1_dot_cameras__pb2.ListCamerasRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_cameras__pb2.ListCamerasResponse.FromString,
                 _registered_method=True)
+        self.CreateCamera = channel.unary_unary(
+                '/doorward.v1.CameraService/CreateCamera',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.CreateCameraRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.CreateCameraResponse.FromString,
+                _registered_method=True)
+        self.UpdateCamera = channel.unary_unary(
+                '/doorward.v1.CameraService/UpdateCamera',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.UpdateCameraRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.UpdateCameraResponse.FromString,
+                _registered_method=True)
+        self.DeleteCamera = channel.unary_unary(
+                '/doorward.v1.CameraService/DeleteCamera',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.DeleteCameraRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.DeleteCameraResponse.FromString,
+                _registered_method=True)
+        self.TestCamera = channel.unary_unary(
+                '/doorward.v1.CameraService/TestCamera',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.TestCameraRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.TestCameraResponse.FromString,
+                _registered_method=True)
+        self.PreviewCamera = channel.unary_stream(
+                '/doorward.v1.CameraService/PreviewCamera',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.FromString,
+                _registered_method=True)
 
 
 class CameraServiceServicer:
-    """The cameras that the daemon watches.
+    """The cameras that the daemon watches. A change is stored, and needs no restart.
     """
 
     def ListCameras(self, request, context):
-        """Lists every camera, with its health.
+        """Lists every camera, with its health. Needs a viewer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateCamera(self, request, context):
+        """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateCamera(self, request, context):
+        """Changes a camera, except for its `fixed_fields`. Needs an admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCamera(self, request, context):
+        """Removes a camera that `CreateCamera` added. Its matches stay. Needs an admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TestCamera(self, request, context):
+        """Tries for one picture from a camera, for up to 15 seconds, and stores nothing. Needs an admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewCamera(self, request, context):
+        """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
+        is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +122,31 @@ def add_CameraServiceServicer_to_server(servicer, server):
                     request_deserializer=doorward_dot_v1_dot_cameras__pb2.ListCamerasRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_cameras__pb2.ListCamerasResponse.SerializeToString,
             ),
+            'CreateCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateCamera,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.CreateCameraRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.CreateCameraResponse.SerializeToString,
+            ),
+            'UpdateCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateCamera,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.UpdateCameraRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.UpdateCameraResponse.SerializeToString,
+            ),
+            'DeleteCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCamera,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.DeleteCameraRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.DeleteCameraResponse.SerializeToString,
+            ),
+            'TestCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestCamera,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.TestCameraRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.TestCameraResponse.SerializeToString,
+            ),
+            'PreviewCamera': grpc.unary_stream_rpc_method_handler(
+                    servicer.PreviewCamera,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'doorward.v1.CameraService', rpc_method_handlers)
@@ -70,7 +156,7 @@ def add_CameraServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CameraService:
-    """The cameras that the daemon watches.
+    """The cameras that the daemon watches. A change is stored, and needs no restart.
     """
 
     @staticmethod
@@ -90,6 +176,141 @@ class CameraService:
             '/doorward.v1.CameraService/ListCameras',
             doorward_dot_v1_dot_cameras__pb2.ListCamerasRequest.SerializeToString,
             doorward_dot_v1_dot_cameras__pb2.ListCamerasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.CameraService/CreateCamera',
+            doorward_dot_v1_dot_cameras__pb2.CreateCameraRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.CreateCameraResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.CameraService/UpdateCamera',
+            doorward_dot_v1_dot_cameras__pb2.UpdateCameraRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.UpdateCameraResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.CameraService/DeleteCamera',
+            doorward_dot_v1_dot_cameras__pb2.DeleteCameraRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.DeleteCameraResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.CameraService/TestCamera',
+            doorward_dot_v1_dot_cameras__pb2.TestCameraRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.TestCameraResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/doorward.v1.CameraService/PreviewCamera',
+            doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.FromString,
             options,
             channel_credentials,
             insecure,

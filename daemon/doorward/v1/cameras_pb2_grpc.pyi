@@ -27,25 +27,49 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CameraServiceStub:
-    """The cameras that the daemon watches."""
+    """The cameras that the daemon watches. A change is stored, and needs no restart."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CameraServiceAsyncStub: ...
     ListCameras: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.ListCamerasRequest, _cameras_pb2.ListCamerasResponse]
-    """Lists every camera, with its health."""
+    """Lists every camera, with its health. Needs a viewer."""
+    CreateCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.CreateCameraRequest, _cameras_pb2.CreateCameraResponse]
+    """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin."""
+    UpdateCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.UpdateCameraRequest, _cameras_pb2.UpdateCameraResponse]
+    """Changes a camera, except for its `fixed_fields`. Needs an admin."""
+    DeleteCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.DeleteCameraRequest, _cameras_pb2.DeleteCameraResponse]
+    """Removes a camera that `CreateCamera` added. Its matches stay. Needs an admin."""
+    TestCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.TestCameraRequest, _cameras_pb2.TestCameraResponse]
+    """Tries for one picture from a camera, for up to 15 seconds, and stores nothing. Needs an admin."""
+    PreviewCamera: _grpc.UnaryStreamMultiCallable[_cameras_pb2.PreviewCameraRequest, _cameras_pb2.PreviewCameraResponse]
+    """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
+    is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
+    """
 
 @_typing.type_check_only
 class CameraServiceAsyncStub(CameraServiceStub):
-    """The cameras that the daemon watches."""
+    """The cameras that the daemon watches. A change is stored, and needs no restart."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListCameras: _aio.UnaryUnaryMultiCallable[_cameras_pb2.ListCamerasRequest, _cameras_pb2.ListCamerasResponse]  # type: ignore[assignment]
-    """Lists every camera, with its health."""
+    """Lists every camera, with its health. Needs a viewer."""
+    CreateCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.CreateCameraRequest, _cameras_pb2.CreateCameraResponse]  # type: ignore[assignment]
+    """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin."""
+    UpdateCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.UpdateCameraRequest, _cameras_pb2.UpdateCameraResponse]  # type: ignore[assignment]
+    """Changes a camera, except for its `fixed_fields`. Needs an admin."""
+    DeleteCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.DeleteCameraRequest, _cameras_pb2.DeleteCameraResponse]  # type: ignore[assignment]
+    """Removes a camera that `CreateCamera` added. Its matches stay. Needs an admin."""
+    TestCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.TestCameraRequest, _cameras_pb2.TestCameraResponse]  # type: ignore[assignment]
+    """Tries for one picture from a camera, for up to 15 seconds, and stores nothing. Needs an admin."""
+    PreviewCamera: _aio.UnaryStreamMultiCallable[_cameras_pb2.PreviewCameraRequest, _cameras_pb2.PreviewCameraResponse]  # type: ignore[assignment]
+    """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
+    is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
+    """
 
 class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The cameras that the daemon watches."""
+    """The cameras that the daemon watches. A change is stored, and needs no restart."""
 
     @_abc_1.abstractmethod
     def ListCameras(
@@ -53,6 +77,48 @@ class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _cameras_pb2.ListCamerasRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_cameras_pb2.ListCamerasResponse, _abc.Awaitable[_cameras_pb2.ListCamerasResponse]]:
-        """Lists every camera, with its health."""
+        """Lists every camera, with its health. Needs a viewer."""
+
+    @_abc_1.abstractmethod
+    def CreateCamera(
+        self,
+        request: _cameras_pb2.CreateCameraRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cameras_pb2.CreateCameraResponse, _abc.Awaitable[_cameras_pb2.CreateCameraResponse]]:
+        """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin."""
+
+    @_abc_1.abstractmethod
+    def UpdateCamera(
+        self,
+        request: _cameras_pb2.UpdateCameraRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cameras_pb2.UpdateCameraResponse, _abc.Awaitable[_cameras_pb2.UpdateCameraResponse]]:
+        """Changes a camera, except for its `fixed_fields`. Needs an admin."""
+
+    @_abc_1.abstractmethod
+    def DeleteCamera(
+        self,
+        request: _cameras_pb2.DeleteCameraRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cameras_pb2.DeleteCameraResponse, _abc.Awaitable[_cameras_pb2.DeleteCameraResponse]]:
+        """Removes a camera that `CreateCamera` added. Its matches stay. Needs an admin."""
+
+    @_abc_1.abstractmethod
+    def TestCamera(
+        self,
+        request: _cameras_pb2.TestCameraRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cameras_pb2.TestCameraResponse, _abc.Awaitable[_cameras_pb2.TestCameraResponse]]:
+        """Tries for one picture from a camera, for up to 15 seconds, and stores nothing. Needs an admin."""
+
+    @_abc_1.abstractmethod
+    def PreviewCamera(
+        self,
+        request: _cameras_pb2.PreviewCameraRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_cameras_pb2.PreviewCameraResponse], _abc.AsyncIterator[_cameras_pb2.PreviewCameraResponse]]:
+        """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
+        is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
+        """
 
 def add_CameraServiceServicer_to_server(servicer: CameraServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -30,23 +30,27 @@ class _RefusalReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Refusal
     REFUSAL_REASON_INVALID_FIELD: _RefusalReason.ValueType  # 1
     """A field is missing, malformed or past its limit. INVALID_ARGUMENT."""
     REFUSAL_REASON_NOT_FOUND: _RefusalReason.ValueType  # 2
-    """There is no such subject, photo, match or camera. NOT_FOUND."""
+    """There is no such subject, photo, match, camera or token. NOT_FOUND."""
     REFUSAL_REASON_UNREADABLE_PHOTO: _RefusalReason.ValueType  # 3
     """The bytes are not a picture that the daemon reads. INVALID_ARGUMENT."""
     REFUSAL_REASON_UNUSABLE_PHOTO: _RefusalReason.ValueType  # 4
     """The picture has no face, a poor one, or several to choose from. INVALID_ARGUMENT."""
     REFUSAL_REASON_NAME_TAKEN: _RefusalReason.ValueType  # 5
-    """Another subject has this name. ALREADY_EXISTS."""
+    """Another subject, camera or token has this name. ALREADY_EXISTS."""
     REFUSAL_REASON_ALREADY_LISTED: _RefusalReason.ValueType  # 6
     """The face is listed under another name, which `force` overrides. ALREADY_EXISTS."""
     REFUSAL_REASON_NOT_ALIKE: _RefusalReason.ValueType  # 7
     """The face is unlike the subject's other photos, which `force` overrides. FAILED_PRECONDITION."""
     REFUSAL_REASON_LIMIT_REACHED: _RefusalReason.ValueType  # 8
-    """The list, a subject's photos or the subscribers are at their limit. RESOURCE_EXHAUSTED."""
+    """The list, the subscribers, failed sign-ins or the like are at their limit. RESOURCE_EXHAUSTED."""
     REFUSAL_REASON_CURSOR_LOST: _RefusalReason.ValueType  # 9
     """The cursor is older than what is kept, or from another log. OUT_OF_RANGE."""
     REFUSAL_REASON_STORAGE_FAILED: _RefusalReason.ValueType  # 10
     """The state folder cannot be read or written, and nothing was changed. UNAVAILABLE."""
+    REFUSAL_REASON_NOT_SIGNED_IN: _RefusalReason.ValueType  # 11
+    """The token or code is missing, wrong, expired or revoked. UNAUTHENTICATED."""
+    REFUSAL_REASON_NOT_ALLOWED: _RefusalReason.ValueType  # 12
+    """The caller's role does not allow the call. PERMISSION_DENIED."""
 
 class RefusalReason(_RefusalReason, metaclass=_RefusalReasonEnumTypeWrapper):
     """The stable causes of a refusal, each with the status code that it comes with."""
@@ -56,23 +60,27 @@ REFUSAL_REASON_UNSPECIFIED: RefusalReason.ValueType  # 0
 REFUSAL_REASON_INVALID_FIELD: RefusalReason.ValueType  # 1
 """A field is missing, malformed or past its limit. INVALID_ARGUMENT."""
 REFUSAL_REASON_NOT_FOUND: RefusalReason.ValueType  # 2
-"""There is no such subject, photo, match or camera. NOT_FOUND."""
+"""There is no such subject, photo, match, camera or token. NOT_FOUND."""
 REFUSAL_REASON_UNREADABLE_PHOTO: RefusalReason.ValueType  # 3
 """The bytes are not a picture that the daemon reads. INVALID_ARGUMENT."""
 REFUSAL_REASON_UNUSABLE_PHOTO: RefusalReason.ValueType  # 4
 """The picture has no face, a poor one, or several to choose from. INVALID_ARGUMENT."""
 REFUSAL_REASON_NAME_TAKEN: RefusalReason.ValueType  # 5
-"""Another subject has this name. ALREADY_EXISTS."""
+"""Another subject, camera or token has this name. ALREADY_EXISTS."""
 REFUSAL_REASON_ALREADY_LISTED: RefusalReason.ValueType  # 6
 """The face is listed under another name, which `force` overrides. ALREADY_EXISTS."""
 REFUSAL_REASON_NOT_ALIKE: RefusalReason.ValueType  # 7
 """The face is unlike the subject's other photos, which `force` overrides. FAILED_PRECONDITION."""
 REFUSAL_REASON_LIMIT_REACHED: RefusalReason.ValueType  # 8
-"""The list, a subject's photos or the subscribers are at their limit. RESOURCE_EXHAUSTED."""
+"""The list, the subscribers, failed sign-ins or the like are at their limit. RESOURCE_EXHAUSTED."""
 REFUSAL_REASON_CURSOR_LOST: RefusalReason.ValueType  # 9
 """The cursor is older than what is kept, or from another log. OUT_OF_RANGE."""
 REFUSAL_REASON_STORAGE_FAILED: RefusalReason.ValueType  # 10
 """The state folder cannot be read or written, and nothing was changed. UNAVAILABLE."""
+REFUSAL_REASON_NOT_SIGNED_IN: RefusalReason.ValueType  # 11
+"""The token or code is missing, wrong, expired or revoked. UNAUTHENTICATED."""
+REFUSAL_REASON_NOT_ALLOWED: RefusalReason.ValueType  # 12
+"""The caller's role does not allow the call. PERMISSION_DENIED."""
 Global___RefusalReason: _TypeAlias = RefusalReason  # noqa: Y015
 
 @_typing.final

@@ -159,6 +159,10 @@ class Match(_message.Message):
     VERDICT_FIELD_NUMBER: _builtins.int
     FRAME_TIME_FIELD_NUMBER: _builtins.int
     FIRST_VIEW_TIME_FIELD_NUMBER: _builtins.int
+    STRENGTH_FIELD_NUMBER: _builtins.int
+    STRENGTH_NOTE_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    REVIEW_NOTE_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
     """The camera's name."""
     subject_id: _builtins.str
@@ -173,6 +177,14 @@ class Match(_message.Message):
     """A JPEG of the face, if `include_crops` was set and the match is not rejected."""
     verdict: Global___Verdict.ValueType
     """The latest review's verdict."""
+    strength: _builtins.str
+    """The score in a word: `possible`, `likely` or `strong`."""
+    strength_note: _builtins.str
+    """What the score means, in a sentence."""
+    reviewer: _builtins.str
+    """Who gave the latest verdict. Empty while it is unreviewed."""
+    review_note: _builtins.str
+    """Their note."""
     @_builtins.property
     def box(self) -> _common_pb2.Box:
         """The face in the frame that decided it."""
@@ -198,10 +210,14 @@ class Match(_message.Message):
         verdict: Global___Verdict.ValueType = ...,
         frame_time: _timestamp_pb2.Timestamp | None = ...,
         first_view_time: _timestamp_pb2.Timestamp | None = ...,
+        strength: _builtins.str = ...,
+        strength_note: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
+        review_note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "first_view_time", b"first_view_time", "frame_time", b"frame_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "category", b"category", "crop", b"crop", "first_view_time", b"first_view_time", "frame_time", b"frame_time", "score", b"score", "subject_id", b"subject_id", "subject_name", b"subject_name", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "category", b"category", "crop", b"crop", "first_view_time", b"first_view_time", "frame_time", b"frame_time", "review_note", b"review_note", "reviewer", b"reviewer", "score", b"score", "strength", b"strength", "strength_note", b"strength_note", "subject_id", b"subject_id", "subject_name", b"subject_name", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -508,6 +524,52 @@ class ListMatchesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListMatchesResponse: _TypeAlias = ListMatchesResponse  # noqa: Y015
+
+@_typing.final
+class GetMatchRequest(_message.Message):
+    """Asks for one match."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The id of the match's event."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetMatchRequest: _TypeAlias = GetMatchRequest  # noqa: Y015
+
+@_typing.final
+class GetMatchResponse(_message.Message):
+    """One match."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def event(self) -> Global___Event:
+        """The match's event, with the crop unless it was rejected."""
+
+    def __init__(
+        self,
+        *,
+        event: Global___Event | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetMatchResponse: _TypeAlias = GetMatchResponse  # noqa: Y015
 
 @_typing.final
 class ReviewMatchRequest(_message.Message):

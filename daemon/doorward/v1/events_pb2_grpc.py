@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class EventServiceStub:
     """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
     """
 
     def __init__(self, channel):
@@ -45,6 +46,11 @@ class EventServiceStub:
                 request_serializer=doorward_dot_v1_dot_events__pb2.ListMatchesRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_events__pb2.ListMatchesResponse.FromString,
                 _registered_method=True)
+        self.GetMatch = channel.unary_unary(
+                '/doorward.v1.EventService/GetMatch',
+                request_serializer=doorward_dot_v1_dot_events__pb2.GetMatchRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_events__pb2.GetMatchResponse.FromString,
+                _registered_method=True)
         self.ReviewMatch = channel.unary_unary(
                 '/doorward.v1.EventService/ReviewMatch',
                 request_serializer=doorward_dot_v1_dot_events__pb2.ReviewMatchRequest.SerializeToString,
@@ -54,6 +60,7 @@ class EventServiceStub:
 
 class EventServiceServicer:
     """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
     """
 
     def WatchEvents(self, request, context):
@@ -71,8 +78,16 @@ class EventServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetMatch(self, request, context):
+        """Finds one match, with its crop.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReviewMatch(self, request, context):
-        """Records a person's verdict on a match. Rejecting it erases its crop.
+        """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
+        made from the crop. Needs an operator.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -91,6 +106,11 @@ def add_EventServiceServicer_to_server(servicer, server):
                     request_deserializer=doorward_dot_v1_dot_events__pb2.ListMatchesRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_events__pb2.ListMatchesResponse.SerializeToString,
             ),
+            'GetMatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetMatch,
+                    request_deserializer=doorward_dot_v1_dot_events__pb2.GetMatchRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_events__pb2.GetMatchResponse.SerializeToString,
+            ),
             'ReviewMatch': grpc.unary_unary_rpc_method_handler(
                     servicer.ReviewMatch,
                     request_deserializer=doorward_dot_v1_dot_events__pb2.ReviewMatchRequest.FromString,
@@ -106,6 +126,7 @@ def add_EventServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class EventService:
     """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
     """
 
     @staticmethod
@@ -152,6 +173,33 @@ class EventService:
             '/doorward.v1.EventService/ListMatches',
             doorward_dot_v1_dot_events__pb2.ListMatchesRequest.SerializeToString,
             doorward_dot_v1_dot_events__pb2.ListMatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.EventService/GetMatch',
+            doorward_dot_v1_dot_events__pb2.GetMatchRequest.SerializeToString,
+            doorward_dot_v1_dot_events__pb2.GetMatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EventServiceStub:
-    """The log of what happened. An event is on disk before anyone is told of it."""
+    """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,12 +41,18 @@ class EventServiceStub:
     """
     ListMatches: _grpc.UnaryUnaryMultiCallable[_events_pb2.ListMatchesRequest, _events_pb2.ListMatchesResponse]
     """Lists past matches, newest first."""
+    GetMatch: _grpc.UnaryUnaryMultiCallable[_events_pb2.GetMatchRequest, _events_pb2.GetMatchResponse]
+    """Finds one match, with its crop."""
     ReviewMatch: _grpc.UnaryUnaryMultiCallable[_events_pb2.ReviewMatchRequest, _events_pb2.ReviewMatchResponse]
-    """Records a person's verdict on a match. Rejecting it erases its crop."""
+    """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
+    made from the crop. Needs an operator.
+    """
 
 @_typing.type_check_only
 class EventServiceAsyncStub(EventServiceStub):
-    """The log of what happened. An event is on disk before anyone is told of it."""
+    """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     WatchEvents: _aio.UnaryStreamMultiCallable[_events_pb2.WatchEventsRequest, _events_pb2.WatchEventsResponse]  # type: ignore[assignment]
@@ -53,11 +61,17 @@ class EventServiceAsyncStub(EventServiceStub):
     """
     ListMatches: _aio.UnaryUnaryMultiCallable[_events_pb2.ListMatchesRequest, _events_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists past matches, newest first."""
+    GetMatch: _aio.UnaryUnaryMultiCallable[_events_pb2.GetMatchRequest, _events_pb2.GetMatchResponse]  # type: ignore[assignment]
+    """Finds one match, with its crop."""
     ReviewMatch: _aio.UnaryUnaryMultiCallable[_events_pb2.ReviewMatchRequest, _events_pb2.ReviewMatchResponse]  # type: ignore[assignment]
-    """Records a person's verdict on a match. Rejecting it erases its crop."""
+    """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
+    made from the crop. Needs an operator.
+    """
 
 class EventServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The log of what happened. An event is on disk before anyone is told of it."""
+    """The log of what happened. An event is on disk before anyone is told of it.
+    Reading it needs a viewer.
+    """
 
     @_abc_1.abstractmethod
     def WatchEvents(
@@ -78,11 +92,21 @@ class EventServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lists past matches, newest first."""
 
     @_abc_1.abstractmethod
+    def GetMatch(
+        self,
+        request: _events_pb2.GetMatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_events_pb2.GetMatchResponse, _abc.Awaitable[_events_pb2.GetMatchResponse]]:
+        """Finds one match, with its crop."""
+
+    @_abc_1.abstractmethod
     def ReviewMatch(
         self,
         request: _events_pb2.ReviewMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_events_pb2.ReviewMatchResponse, _abc.Awaitable[_events_pb2.ReviewMatchResponse]]:
-        """Records a person's verdict on a match. Rejecting it erases its crop."""
+        """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
+        made from the crop. Needs an operator.
+        """
 
 def add_EventServiceServicer_to_server(servicer: EventServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -54,6 +54,30 @@ SUBJECT_STATE_EXPIRED: SubjectState.ValueType  # 4
 """It no longer matches, and will be erased unless it is renewed."""
 Global___SubjectState: _TypeAlias = SubjectState  # noqa: Y015
 
+class _SubjectOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SubjectOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SubjectOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SUBJECT_ORDER_UNSPECIFIED: _SubjectOrder.ValueType  # 0
+    """The same as by name."""
+    SUBJECT_ORDER_NAME: _SubjectOrder.ValueType  # 1
+    """By name, whatever its case."""
+    SUBJECT_ORDER_EXPIRY: _SubjectOrder.ValueType  # 2
+    """The earliest expiry first."""
+
+class SubjectOrder(_SubjectOrder, metaclass=_SubjectOrderEnumTypeWrapper):
+    """The orders that subjects can be listed in."""
+
+SUBJECT_ORDER_UNSPECIFIED: SubjectOrder.ValueType  # 0
+"""The same as by name."""
+SUBJECT_ORDER_NAME: SubjectOrder.ValueType  # 1
+"""By name, whatever its case."""
+SUBJECT_ORDER_EXPIRY: SubjectOrder.ValueType  # 2
+"""The earliest expiry first."""
+Global___SubjectOrder: _TypeAlias = SubjectOrder  # noqa: Y015
+
 @_typing.final
 class Subject(_message.Message):
     """A person on the watch list."""
@@ -132,7 +156,7 @@ class Photo(_message.Message):
     id: _builtins.str
     """Opaque."""
     image: _builtins.bytes
-    """A JPEG. Only `GetSubject` with `include_images` fills it."""
+    """A JPEG. Only `GetPhoto`, and `GetSubject` with `include_images`, fill it."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was added."""
@@ -160,11 +184,14 @@ class PhotoUpload(_message.Message):
 
     IMAGE_FIELD_NUMBER: _builtins.int
     CAMERA_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """The bytes of a picture file, in any common format. A request holds at most 64 MiB."""
     camera: _builtins.str
     """The name of a camera, whose live picture is used."""
+    match_id: _builtins.str
+    """The id of a confirmed match, whose crop is used."""
     @_builtins.property
     def box(self) -> _common_pb2.Box:
         """Which face is meant, where the picture has several."""
@@ -174,13 +201,14 @@ class PhotoUpload(_message.Message):
         *,
         image: _builtins.bytes = ...,
         camera: _builtins.str = ...,
+        match_id: _builtins.str = ...,
         box: _common_pb2.Box | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "image", b"image", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "image", b"image", "match_id", b"match_id", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "image", b"image", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "image", b"image", "match_id", b"match_id", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["image", "camera"]  # noqa: Y015
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["image", "camera", "match_id"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 
@@ -340,6 +368,8 @@ class ListSubjectsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
     CATEGORY_FIELD_NUMBER: _builtins.int
+    STATES_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most to return: 100 if unset, and never more than 1,000."""
     page_token: _builtins.str
@@ -348,6 +378,12 @@ class ListSubjectsRequest(_message.Message):
     """Keeps the names that contain this text, in any case."""
     category: _builtins.str
     """Keeps the subjects of this category."""
+    order: Global___SubjectOrder.ValueType
+    """Which come first."""
+    @_builtins.property
+    def states(self) -> _containers.RepeatedScalarFieldContainer[Global___SubjectState.ValueType]:
+        """Keeps the subjects in these states."""
+
     def __init__(
         self,
         *,
@@ -355,10 +391,12 @@ class ListSubjectsRequest(_message.Message):
         page_token: _builtins.str = ...,
         query: _builtins.str = ...,
         category: _builtins.str = ...,
+        states: _abc.Iterable[Global___SubjectState.ValueType] | None = ...,
+        order: Global___SubjectOrder.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "page_size", b"page_size", "page_token", b"page_token", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "query", b"query", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -379,7 +417,7 @@ class ListSubjectsResponse(_message.Message):
     """How many subjects there are on all pages."""
     @_builtins.property
     def subjects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Subject]:
-        """In order of name."""
+        """In the order asked for."""
 
     def __init__(
         self,
@@ -712,3 +750,356 @@ class IdentifiedFace(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___IdentifiedFace: _TypeAlias = IdentifiedFace  # noqa: Y015
+
+@_typing.final
+class CountSubjectsRequest(_message.Message):
+    """Asks how many subjects there are."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountSubjectsRequest: _TypeAlias = CountSubjectsRequest  # noqa: Y015
+
+@_typing.final
+class CountSubjectsResponse(_message.Message):
+    """How many subjects there are."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOTAL_FIELD_NUMBER: _builtins.int
+    ACTIVE_FIELD_NUMBER: _builtins.int
+    EXPIRING_FIELD_NUMBER: _builtins.int
+    OVERDUE_FIELD_NUMBER: _builtins.int
+    EXPIRED_FIELD_NUMBER: _builtins.int
+    CATEGORIES_FIELD_NUMBER: _builtins.int
+    total: _builtins.int
+    """All of them."""
+    active: _builtins.int
+    """Those in `SUBJECT_STATE_ACTIVE`."""
+    expiring: _builtins.int
+    """Those in `SUBJECT_STATE_EXPIRING`."""
+    overdue: _builtins.int
+    """Those in `SUBJECT_STATE_OVERDUE`."""
+    expired: _builtins.int
+    """Those in `SUBJECT_STATE_EXPIRED`."""
+    @_builtins.property
+    def categories(self) -> _containers.RepeatedCompositeFieldContainer[Global___CategoryCount]:
+        """The categories in use, the largest first: 200 at most."""
+
+    def __init__(
+        self,
+        *,
+        total: _builtins.int = ...,
+        active: _builtins.int = ...,
+        expiring: _builtins.int = ...,
+        overdue: _builtins.int = ...,
+        expired: _builtins.int = ...,
+        categories: _abc.Iterable[Global___CategoryCount] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "categories", b"categories", "expired", b"expired", "expiring", b"expiring", "overdue", b"overdue", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountSubjectsResponse: _TypeAlias = CountSubjectsResponse  # noqa: Y015
+
+@_typing.final
+class CategoryCount(_message.Message):
+    """How many subjects a category has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CATEGORY_FIELD_NUMBER: _builtins.int
+    SUBJECTS_FIELD_NUMBER: _builtins.int
+    category: _builtins.str
+    """The category."""
+    subjects: _builtins.int
+    """How many."""
+    def __init__(
+        self,
+        *,
+        category: _builtins.str = ...,
+        subjects: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "subjects", b"subjects"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CategoryCount: _TypeAlias = CategoryCount  # noqa: Y015
+
+@_typing.final
+class RenewSubjectsRequest(_message.Message):
+    """Asks to renew subjects."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    EXPIRE_TIME_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """As in `CreateSubjectRequest`."""
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Their ids: 1,000 at most."""
+
+    @_builtins.property
+    def expire_time(self) -> _timestamp_pb2.Timestamp:
+        """Their new expiry. Unset means each one's category's term from now."""
+
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        expire_time: _timestamp_pb2.Timestamp | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "ids", b"ids", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewSubjectsRequest: _TypeAlias = RenewSubjectsRequest  # noqa: Y015
+
+@_typing.final
+class RenewSubjectsResponse(_message.Message):
+    """The outcome of a renewal."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def subjects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Subject]:
+        """The subjects as they now stand."""
+
+    def __init__(
+        self,
+        *,
+        subjects: _abc.Iterable[Global___Subject] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["subjects", b"subjects"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewSubjectsResponse: _TypeAlias = RenewSubjectsResponse  # noqa: Y015
+
+@_typing.final
+class GetPhotoRequest(_message.Message):
+    """Asks for a photo's picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    PHOTO_ID_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """The subject's id."""
+    photo_id: _builtins.str
+    """The photo's id. Empty means the subject's oldest photo."""
+    def __init__(
+        self,
+        *,
+        subject_id: _builtins.str = ...,
+        photo_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo_id", b"photo_id", "subject_id", b"subject_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPhotoRequest: _TypeAlias = GetPhotoRequest  # noqa: Y015
+
+@_typing.final
+class GetPhotoResponse(_message.Message):
+    """One photo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTO_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def photo(self) -> Global___Photo:
+        """The photo, with its `image`."""
+
+    def __init__(
+        self,
+        *,
+        photo: Global___Photo | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPhotoResponse: _TypeAlias = GetPhotoResponse  # noqa: Y015
+
+@_typing.final
+class CheckPhotoRequest(_message.Message):
+    """Asks whether a picture is fit to enrol."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTO_FIELD_NUMBER: _builtins.int
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """The subject whom it would be added to. Empty for a new one."""
+    @_builtins.property
+    def photo(self) -> Global___PhotoUpload:
+        """The picture, and optionally which face is meant."""
+
+    def __init__(
+        self,
+        *,
+        photo: Global___PhotoUpload | None = ...,
+        subject_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo", "subject_id", b"subject_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckPhotoRequest: _TypeAlias = CheckPhotoRequest  # noqa: Y015
+
+@_typing.final
+class CheckPhotoResponse(_message.Message):
+    """Whether a picture is fit to enrol. One that cannot be read at all fails the call instead."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REFUSAL_FIELD_NUMBER: _builtins.int
+    FACES_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    PORTRAIT_FIELD_NUMBER: _builtins.int
+    LISTED_NAME_FIELD_NUMBER: _builtins.int
+    preview: _builtins.bytes
+    """A JPEG of the whole upright picture, reduced, to choose a face in."""
+    width: _builtins.int
+    """The picture's full width, which the boxes are measured in."""
+    height: _builtins.int
+    """The picture's full height."""
+    listed_name: _builtins.str
+    """The name of the subject in `refusal.subject_id`."""
+    @_builtins.property
+    def refusal(self) -> _common_pb2.Refusal:
+        """Why it would be refused, and who has that face if it is already listed. Unset if it is good."""
+
+    @_builtins.property
+    def faces(self) -> _containers.RepeatedCompositeFieldContainer[Global___CheckedFace]:
+        """Every face in it."""
+
+    @_builtins.property
+    def portrait(self) -> Global___PhotoUpload:
+        """The chosen face and its margin, as a JPEG with its box. Unset if no face is usable. Send it to
+        `CreateSubject` or `AddPhotos` to enrol a face from a camera after the person has gone.
+        """
+
+    def __init__(
+        self,
+        *,
+        refusal: _common_pb2.Refusal | None = ...,
+        faces: _abc.Iterable[Global___CheckedFace] | None = ...,
+        preview: _builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        portrait: Global___PhotoUpload | None = ...,
+        listed_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["portrait", b"portrait", "refusal", b"refusal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faces", b"faces", "height", b"height", "listed_name", b"listed_name", "portrait", b"portrait", "preview", b"preview", "refusal", b"refusal", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckPhotoResponse: _TypeAlias = CheckPhotoResponse  # noqa: Y015
+
+@_typing.final
+class CheckedFace(_message.Message):
+    """One face in a picture that was checked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOX_FIELD_NUMBER: _builtins.int
+    FLAW_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    flaw: _builtins.str
+    """Why it is not usable, in plain words. Empty if it is."""
+    chosen: _builtins.bool
+    """True for the one that would be enrolled."""
+    @_builtins.property
+    def box(self) -> _common_pb2.Box:
+        """Where it is."""
+
+    def __init__(
+        self,
+        *,
+        box: _common_pb2.Box | None = ...,
+        flaw: _builtins.str = ...,
+        chosen: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "chosen", b"chosen", "flaw", b"flaw"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckedFace: _TypeAlias = CheckedFace  # noqa: Y015
+
+@_typing.final
+class ExplainSubjectRequest(_message.Message):
+    """Asks what sets a subject apart."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The subject's id."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainSubjectRequest: _TypeAlias = ExplainSubjectRequest  # noqa: Y015
+
+@_typing.final
+class ExplainSubjectResponse(_message.Message):
+    """What sets a subject apart."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    image: _builtins.bytes
+    """A PNG of their face, with the pixels and landmarks that a sparse model chose."""
+    def __init__(
+        self,
+        *,
+        image: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainSubjectResponse: _TypeAlias = ExplainSubjectResponse  # noqa: Y015

@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class WatchListServiceStub:
     """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
     """
 
     def __init__(self, channel):
@@ -50,6 +51,16 @@ class WatchListServiceStub:
                 request_serializer=doorward_dot_v1_dot_watchlist__pb2.ListSubjectsRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_watchlist__pb2.ListSubjectsResponse.FromString,
                 _registered_method=True)
+        self.CountSubjects = channel.unary_unary(
+                '/doorward.v1.WatchListService/CountSubjects',
+                request_serializer=doorward_dot_v1_dot_watchlist__pb2.CountSubjectsRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_watchlist__pb2.CountSubjectsResponse.FromString,
+                _registered_method=True)
+        self.RenewSubjects = channel.unary_unary(
+                '/doorward.v1.WatchListService/RenewSubjects',
+                request_serializer=doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsResponse.FromString,
+                _registered_method=True)
         self.UpdateSubject = channel.unary_unary(
                 '/doorward.v1.WatchListService/UpdateSubject',
                 request_serializer=doorward_dot_v1_dot_watchlist__pb2.UpdateSubjectRequest.SerializeToString,
@@ -65,6 +76,11 @@ class WatchListServiceStub:
                 request_serializer=doorward_dot_v1_dot_watchlist__pb2.AddPhotosRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_watchlist__pb2.AddPhotosResponse.FromString,
                 _registered_method=True)
+        self.GetPhoto = channel.unary_unary(
+                '/doorward.v1.WatchListService/GetPhoto',
+                request_serializer=doorward_dot_v1_dot_watchlist__pb2.GetPhotoRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_watchlist__pb2.GetPhotoResponse.FromString,
+                _registered_method=True)
         self.DeletePhoto = channel.unary_unary(
                 '/doorward.v1.WatchListService/DeletePhoto',
                 request_serializer=doorward_dot_v1_dot_watchlist__pb2.DeletePhotoRequest.SerializeToString,
@@ -75,10 +91,21 @@ class WatchListServiceStub:
                 request_serializer=doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoResponse.FromString,
                 _registered_method=True)
+        self.CheckPhoto = channel.unary_unary(
+                '/doorward.v1.WatchListService/CheckPhoto',
+                request_serializer=doorward_dot_v1_dot_watchlist__pb2.CheckPhotoRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_watchlist__pb2.CheckPhotoResponse.FromString,
+                _registered_method=True)
+        self.ExplainSubject = channel.unary_unary(
+                '/doorward.v1.WatchListService/ExplainSubject',
+                request_serializer=doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectResponse.FromString,
+                _registered_method=True)
 
 
 class WatchListServiceServicer:
     """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
     """
 
     def CreateSubject(self, request, context):
@@ -96,7 +123,21 @@ class WatchListServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListSubjects(self, request, context):
-        """Lists the subjects by name, expired ones included.
+        """Lists the subjects, expired ones included.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CountSubjects(self, request, context):
+        """Counts the subjects by state and by category.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenewSubjects(self, request, context):
+        """Gives many subjects a new term: all of them, or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -123,6 +164,13 @@ class WatchListServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPhoto(self, request, context):
+        """Gives one photo's picture.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeletePhoto(self, request, context):
         """Erases one of a subject's photos. The last one cannot go.
         """
@@ -132,6 +180,20 @@ class WatchListServiceServicer:
 
     def IdentifyPhoto(self, request, context):
         """Checks each face in a photo against the list. The check is audited; the photo is not kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckPhoto(self, request, context):
+        """Says whether a picture would be enrolled, and why not. It is audited; the picture is not kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainSubject(self, request, context):
+        """Draws what sets a subject apart from others on the list. It is audited, and takes seconds.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -155,6 +217,16 @@ def add_WatchListServiceServicer_to_server(servicer, server):
                     request_deserializer=doorward_dot_v1_dot_watchlist__pb2.ListSubjectsRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_watchlist__pb2.ListSubjectsResponse.SerializeToString,
             ),
+            'CountSubjects': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountSubjects,
+                    request_deserializer=doorward_dot_v1_dot_watchlist__pb2.CountSubjectsRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_watchlist__pb2.CountSubjectsResponse.SerializeToString,
+            ),
+            'RenewSubjects': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenewSubjects,
+                    request_deserializer=doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsResponse.SerializeToString,
+            ),
             'UpdateSubject': grpc.unary_unary_rpc_method_handler(
                     servicer.UpdateSubject,
                     request_deserializer=doorward_dot_v1_dot_watchlist__pb2.UpdateSubjectRequest.FromString,
@@ -170,6 +242,11 @@ def add_WatchListServiceServicer_to_server(servicer, server):
                     request_deserializer=doorward_dot_v1_dot_watchlist__pb2.AddPhotosRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_watchlist__pb2.AddPhotosResponse.SerializeToString,
             ),
+            'GetPhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPhoto,
+                    request_deserializer=doorward_dot_v1_dot_watchlist__pb2.GetPhotoRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_watchlist__pb2.GetPhotoResponse.SerializeToString,
+            ),
             'DeletePhoto': grpc.unary_unary_rpc_method_handler(
                     servicer.DeletePhoto,
                     request_deserializer=doorward_dot_v1_dot_watchlist__pb2.DeletePhotoRequest.FromString,
@@ -179,6 +256,16 @@ def add_WatchListServiceServicer_to_server(servicer, server):
                     servicer.IdentifyPhoto,
                     request_deserializer=doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoResponse.SerializeToString,
+            ),
+            'CheckPhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckPhoto,
+                    request_deserializer=doorward_dot_v1_dot_watchlist__pb2.CheckPhotoRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_watchlist__pb2.CheckPhotoResponse.SerializeToString,
+            ),
+            'ExplainSubject': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainSubject,
+                    request_deserializer=doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -190,6 +277,7 @@ def add_WatchListServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class WatchListService:
     """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
     """
 
     @staticmethod
@@ -263,6 +351,60 @@ class WatchListService:
             '/doorward.v1.WatchListService/ListSubjects',
             doorward_dot_v1_dot_watchlist__pb2.ListSubjectsRequest.SerializeToString,
             doorward_dot_v1_dot_watchlist__pb2.ListSubjectsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountSubjects(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.WatchListService/CountSubjects',
+            doorward_dot_v1_dot_watchlist__pb2.CountSubjectsRequest.SerializeToString,
+            doorward_dot_v1_dot_watchlist__pb2.CountSubjectsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenewSubjects(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.WatchListService/RenewSubjects',
+            doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsRequest.SerializeToString,
+            doorward_dot_v1_dot_watchlist__pb2.RenewSubjectsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -355,6 +497,33 @@ class WatchListService:
             _registered_method=True)
 
     @staticmethod
+    def GetPhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.WatchListService/GetPhoto',
+            doorward_dot_v1_dot_watchlist__pb2.GetPhotoRequest.SerializeToString,
+            doorward_dot_v1_dot_watchlist__pb2.GetPhotoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def DeletePhoto(request,
             target,
             options=(),
@@ -398,6 +567,60 @@ class WatchListService:
             '/doorward.v1.WatchListService/IdentifyPhoto',
             doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoRequest.SerializeToString,
             doorward_dot_v1_dot_watchlist__pb2.IdentifyPhotoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckPhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.WatchListService/CheckPhoto',
+            doorward_dot_v1_dot_watchlist__pb2.CheckPhotoRequest.SerializeToString,
+            doorward_dot_v1_dot_watchlist__pb2.CheckPhotoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExplainSubject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.WatchListService/ExplainSubject',
+            doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectRequest.SerializeToString,
+            doorward_dot_v1_dot_watchlist__pb2.ExplainSubjectResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class WatchListServiceStub:
-    """The people to watch for. A change is on disk and searchable when its call returns."""
+    """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,21 +40,33 @@ class WatchListServiceStub:
     GetSubject: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.GetSubjectRequest, _watchlist_pb2.GetSubjectResponse]
     """Finds one subject by id or by name."""
     ListSubjects: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.ListSubjectsRequest, _watchlist_pb2.ListSubjectsResponse]
-    """Lists the subjects by name, expired ones included."""
+    """Lists the subjects, expired ones included."""
+    CountSubjects: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.CountSubjectsRequest, _watchlist_pb2.CountSubjectsResponse]
+    """Counts the subjects by state and by category."""
+    RenewSubjects: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.RenewSubjectsRequest, _watchlist_pb2.RenewSubjectsResponse]
+    """Gives many subjects a new term: all of them, or none."""
     UpdateSubject: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.UpdateSubjectRequest, _watchlist_pb2.UpdateSubjectResponse]
     """Renames, recategorises or renews a subject."""
     DeleteSubject: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.DeleteSubjectRequest, _watchlist_pb2.DeleteSubjectResponse]
     """Erases a subject for good, with their photos, templates, matches and crops."""
     AddPhotos: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.AddPhotosRequest, _watchlist_pb2.AddPhotosResponse]
     """Gives a subject more photos."""
+    GetPhoto: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.GetPhotoRequest, _watchlist_pb2.GetPhotoResponse]
+    """Gives one photo's picture."""
     DeletePhoto: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.DeletePhotoRequest, _watchlist_pb2.DeletePhotoResponse]
     """Erases one of a subject's photos. The last one cannot go."""
     IdentifyPhoto: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.IdentifyPhotoRequest, _watchlist_pb2.IdentifyPhotoResponse]
     """Checks each face in a photo against the list. The check is audited; the photo is not kept."""
+    CheckPhoto: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.CheckPhotoRequest, _watchlist_pb2.CheckPhotoResponse]
+    """Says whether a picture would be enrolled, and why not. It is audited; the picture is not kept."""
+    ExplainSubject: _grpc.UnaryUnaryMultiCallable[_watchlist_pb2.ExplainSubjectRequest, _watchlist_pb2.ExplainSubjectResponse]
+    """Draws what sets a subject apart from others on the list. It is audited, and takes seconds."""
 
 @_typing.type_check_only
 class WatchListServiceAsyncStub(WatchListServiceStub):
-    """The people to watch for. A change is on disk and searchable when its call returns."""
+    """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateSubject: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.CreateSubjectRequest, _watchlist_pb2.CreateSubjectResponse]  # type: ignore[assignment]
@@ -60,20 +74,32 @@ class WatchListServiceAsyncStub(WatchListServiceStub):
     GetSubject: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.GetSubjectRequest, _watchlist_pb2.GetSubjectResponse]  # type: ignore[assignment]
     """Finds one subject by id or by name."""
     ListSubjects: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.ListSubjectsRequest, _watchlist_pb2.ListSubjectsResponse]  # type: ignore[assignment]
-    """Lists the subjects by name, expired ones included."""
+    """Lists the subjects, expired ones included."""
+    CountSubjects: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.CountSubjectsRequest, _watchlist_pb2.CountSubjectsResponse]  # type: ignore[assignment]
+    """Counts the subjects by state and by category."""
+    RenewSubjects: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.RenewSubjectsRequest, _watchlist_pb2.RenewSubjectsResponse]  # type: ignore[assignment]
+    """Gives many subjects a new term: all of them, or none."""
     UpdateSubject: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.UpdateSubjectRequest, _watchlist_pb2.UpdateSubjectResponse]  # type: ignore[assignment]
     """Renames, recategorises or renews a subject."""
     DeleteSubject: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.DeleteSubjectRequest, _watchlist_pb2.DeleteSubjectResponse]  # type: ignore[assignment]
     """Erases a subject for good, with their photos, templates, matches and crops."""
     AddPhotos: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.AddPhotosRequest, _watchlist_pb2.AddPhotosResponse]  # type: ignore[assignment]
     """Gives a subject more photos."""
+    GetPhoto: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.GetPhotoRequest, _watchlist_pb2.GetPhotoResponse]  # type: ignore[assignment]
+    """Gives one photo's picture."""
     DeletePhoto: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.DeletePhotoRequest, _watchlist_pb2.DeletePhotoResponse]  # type: ignore[assignment]
     """Erases one of a subject's photos. The last one cannot go."""
     IdentifyPhoto: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.IdentifyPhotoRequest, _watchlist_pb2.IdentifyPhotoResponse]  # type: ignore[assignment]
     """Checks each face in a photo against the list. The check is audited; the photo is not kept."""
+    CheckPhoto: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.CheckPhotoRequest, _watchlist_pb2.CheckPhotoResponse]  # type: ignore[assignment]
+    """Says whether a picture would be enrolled, and why not. It is audited; the picture is not kept."""
+    ExplainSubject: _aio.UnaryUnaryMultiCallable[_watchlist_pb2.ExplainSubjectRequest, _watchlist_pb2.ExplainSubjectResponse]  # type: ignore[assignment]
+    """Draws what sets a subject apart from others on the list. It is audited, and takes seconds."""
 
 class WatchListServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The people to watch for. A change is on disk and searchable when its call returns."""
+    """The people to watch for. A change is on disk and searchable when its call returns.
+    The calls that get, list or count need a viewer, and the others an operator.
+    """
 
     @_abc_1.abstractmethod
     def CreateSubject(
@@ -97,7 +123,23 @@ class WatchListServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _watchlist_pb2.ListSubjectsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_watchlist_pb2.ListSubjectsResponse, _abc.Awaitable[_watchlist_pb2.ListSubjectsResponse]]:
-        """Lists the subjects by name, expired ones included."""
+        """Lists the subjects, expired ones included."""
+
+    @_abc_1.abstractmethod
+    def CountSubjects(
+        self,
+        request: _watchlist_pb2.CountSubjectsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watchlist_pb2.CountSubjectsResponse, _abc.Awaitable[_watchlist_pb2.CountSubjectsResponse]]:
+        """Counts the subjects by state and by category."""
+
+    @_abc_1.abstractmethod
+    def RenewSubjects(
+        self,
+        request: _watchlist_pb2.RenewSubjectsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watchlist_pb2.RenewSubjectsResponse, _abc.Awaitable[_watchlist_pb2.RenewSubjectsResponse]]:
+        """Gives many subjects a new term: all of them, or none."""
 
     @_abc_1.abstractmethod
     def UpdateSubject(
@@ -124,6 +166,14 @@ class WatchListServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives a subject more photos."""
 
     @_abc_1.abstractmethod
+    def GetPhoto(
+        self,
+        request: _watchlist_pb2.GetPhotoRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watchlist_pb2.GetPhotoResponse, _abc.Awaitable[_watchlist_pb2.GetPhotoResponse]]:
+        """Gives one photo's picture."""
+
+    @_abc_1.abstractmethod
     def DeletePhoto(
         self,
         request: _watchlist_pb2.DeletePhotoRequest,
@@ -138,5 +188,21 @@ class WatchListServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_watchlist_pb2.IdentifyPhotoResponse, _abc.Awaitable[_watchlist_pb2.IdentifyPhotoResponse]]:
         """Checks each face in a photo against the list. The check is audited; the photo is not kept."""
+
+    @_abc_1.abstractmethod
+    def CheckPhoto(
+        self,
+        request: _watchlist_pb2.CheckPhotoRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watchlist_pb2.CheckPhotoResponse, _abc.Awaitable[_watchlist_pb2.CheckPhotoResponse]]:
+        """Says whether a picture would be enrolled, and why not. It is audited; the picture is not kept."""
+
+    @_abc_1.abstractmethod
+    def ExplainSubject(
+        self,
+        request: _watchlist_pb2.ExplainSubjectRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watchlist_pb2.ExplainSubjectResponse, _abc.Awaitable[_watchlist_pb2.ExplainSubjectResponse]]:
+        """Draws what sets a subject apart from others on the list. It is audited, and takes seconds."""
 
 def add_WatchListServiceServicer_to_server(servicer: WatchListServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
