@@ -56,7 +56,11 @@ _PATH = click.Path(path_type=Path)
     help="The size of the features 'paper': 110×110 or 275×320.",
 )
 @click.option("--sqi/--no-sqi", default=True, help="Even out the light for the features 'paper'.")
-@click.option("--morph/--no-morph", default=False, help="Enrol three morphs of each photo too.")
+@click.option(
+    "--morph/--no-morph",
+    default=None,
+    help="Enrol three morphs of each photo too. [default: only where it helps]",
+)
 @click.option(
     "--counter-examples/--no-counter-examples",
     default=True,
@@ -83,7 +87,7 @@ def evaluate(
     features: FeatureName,
     preset: PresetName,
     sqi: bool,
-    morph: bool,
+    morph: bool | None,
     counter_examples: bool,
     split: Literal["random", "k-means"],
     compare: bool,

@@ -61,7 +61,8 @@ class Dataset:
     @cached_property
     def morphed_gallery(self) -> Samples:
         """Each photo and its morphs toward the training photos' mean face, or the gallery's."""
-        models = _spread(self.protocol[Role.TRAIN] or self.protocol[Role.GALLERY], MOST_MEAN_FACES)
+        entries = self.protocol[Role.TRAIN] or self.protocol[Role.GALLERY]
+        models = self._fitting(entries, MOST_MEAN_FACES)
         mean_face = self.reader.mean_face(entry.photo for entry in models)
         return self._enrolled(partial(self.reader.views, toward=mean_face))
 
@@ -79,9 +80,16 @@ class Dataset:
 
     @cached_property
     def training(self) -> Floats | None:
-        entries = _spread(self.protocol[Role.TRAIN], MOST_TRAINING_PHOTOS)
+        entries = self._fitting(self.protocol[Role.TRAIN], MOST_TRAINING_PHOTOS)
         rows = self._read("training photos", entries, self.reader.views).rows
         return rows if len(rows) else None
+
+    def _fitting(self, entries: Sequence[Entry], most: int) -> list[Entry]:
+        """At most so many, taken evenly from first to last."""
+        count = min(len(entries), most)
+        taken = [entries[place * len(entries) // count] for place in range(count)]
+        self.reader.check(entry.photo for entry in taken)
+        return taken
 
     def _enrolled(self, views: Callable[[Path], list[View]]) -> Samples:
         samples = self._read("the gallery", self.protocol[Role.GALLERY], views)
@@ -113,9 +121,3 @@ class Dataset:
             np.array([view.flawed for _, view in found], bool),
             np.array([view.night for _, view in found], bool),
         )
-
-
-def _spread(entries: Sequence[Entry], most: int) -> list[Entry]:
-    """At most so many, taken evenly from first to last."""
-    count = min(len(entries), most)
-    return [entries[place * len(entries) // count] for place in range(count)]

@@ -67,7 +67,7 @@ def _by_photo(path: Path, protocol: Protocol) -> dict[Path, Points]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, _Name, Points]]:
-    table = read_table(path, _column_of, ["name"], "add one that reads name,x00,y00,x01,y01...")
+    table = read_table(path, _column_of, ["name"], "add one with name, x00, y00 and so on")
     numbers = sorted({int(column[1:]) for column in table.columns if column not in (None, "name")})
     wanted = [f"{axis}{number}" for number in numbers for axis in "xy"]
     if not _FEWEST_VISIBLE <= len(numbers) <= _MOST_POINTS or set(wanted) - set(table.columns):
@@ -75,9 +75,14 @@ def _rows(path: Path) -> Iterator[tuple[int, _Name, Points]]:
             f"{path} must have an x and a y column for each of {_FEWEST_VISIBLE} to "
             f"{_MOST_POINTS:,} landmarks: head them x00,y00,x01,y01..."
         )
+    last = max(map(table.columns.index, wanted))
     for number, cells in table.rows:
         try:
             values = table.values(cells)
+            if not values["name"]:
+                raise DoorwardError("It has no name: fill that cell, or delete the row.")
+            if len(cells) <= last:
+                raise DoorwardError("It is cut short: give every point, with 0,0 for a hidden one.")
             shape = np.array([_coordinate(values[column]) for column in wanted]).view(np.complex128)
         except DoorwardError as error:
             raise DoorwardError(f"{path}, row {number}: {error}") from error

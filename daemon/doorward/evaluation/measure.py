@@ -32,7 +32,9 @@ _CHEAP_GALLERY = 1_000_000  # Photos times features. Up to here, a baseline fits
 
 
 def measure(dataset: Dataset, settings: MethodSettings) -> Result:
-    views = 1 + settings.morph * len(AMOUNTS)
+    if settings.morph is None:
+        settings = replace(settings, morph=_morphing_helps(dataset, settings.name))
+    views = 1 + len(AMOUNTS) if settings.morph else 1
     check_size(dataset, views * len(dataset.protocol[Role.GALLERY]), settings.name)
     gallery = dataset.morphed_gallery if settings.morph else dataset.gallery
     fitted = fit(dataset, gallery, settings)
@@ -70,6 +72,15 @@ def measure_rivals(
                 yield measure(dataset, replace(settings, name=name))
             except DoorwardError as error:
                 skipped(f"The matcher '{name}' is left out. {error}")
+
+
+def _morphing_helps(dataset: Dataset, method: MethodName) -> bool:
+    """It helps the first paper's own methods with one photo each, and no profile's templates."""
+    return (
+        dataset.reader.settings.name == "paper"
+        and method in ("one-against-all", "paper-tree")
+        and len(dataset.protocol[Role.GALLERY]) == len(dataset.labels)
+    )
 
 
 def _is_cheap(dataset: Dataset, method: MethodName) -> bool:

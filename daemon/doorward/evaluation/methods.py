@@ -11,11 +11,12 @@ from doorward.arrays import Floats, Integers
 from doorward.errors import DoorwardError
 from doorward.evaluation.dataset import MOST_TRAINING_PHOTOS, Dataset, Samples
 from doorward.evaluation.settings import MethodName, MethodSettings
+from doorward.evaluation.trials import rank
 from doorward.matching import baselines
-from doorward.matching.matcher import BudgetedMatcher, Matcher, Ranking, Reals, choose
+from doorward.matching.matcher import BudgetedMatcher, Matcher, Ranking, Reals
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.paper_tree import fit_paper_tree
-from doorward.matching.sparse_models import SparseModels, fit_sparse_models, tune_sparse_models
+from doorward.matching.sparse_models import fit_sparse_models, tune_sparse_models
 from doorward.matching.tree_matcher import fit_tree
 
 # The paper's two heuristics: a cap on traversals, and a stop learned from the first few probes.
@@ -28,7 +29,7 @@ _MOST_SUBJECTS: dict[MethodName, int] = {
     "one-against-all": 2000,
     "paper-tree": 5000,
 }
-_MOST_GALLERY_PHOTOS = 20_000
+_MOST_PHOTOS, _MOST_LONG_PHOTOS, _LONG_FEATURES = 20_000, 5000, 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +42,13 @@ class Fitted:
 
 def check_size(dataset: Dataset, photos: int, method: MethodName) -> None:
     """Refuse, before any photo is read, a gallery that the method would take hours to fit."""
-    if photos > _MOST_GALLERY_PHOTOS:
+    most = _MOST_PHOTOS
+    if dataset.reader.length > _LONG_FEATURES:  # Then a fit takes time in the cube of the photos.
+        most = _MOST_LONG_PHOTOS // (5 if method == "lars-en" else 1)
+    if photos > most:
         raise DoorwardError(
-            f"A gallery may have {_MOST_GALLERY_PHOTOS:,} photos and morphs, and this has "
-            f"{photos:,}: measure a part of it."
+            f"With these features, the matcher '{method}' takes {most:,} gallery photos and "
+            f"morphs, and there are {photos:,}: enrol fewer."
         )
     if len(dataset.labels) > (most := _MOST_SUBJECTS.get(method, photos)):
         raise DoorwardError(
@@ -55,14 +59,6 @@ def check_size(dataset: Dataset, photos: int, method: MethodName) -> None:
 
 def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
     rows, labels, validation = gallery.rows, gallery.labels, dataset.validation
-
-    def tuned(method: Callable[..., Matcher], choices: Sequence[int]) -> Fitted:
-        if not len(validation.rows):
-            return Fitted(method(rows, labels))
-        fits = {count: method(rows, labels, components=count) for count in choices}
-        best = choose(fits.values(), validation.rows, validation.labels)
-        return Fitted(best, {"components": next(c for c, each in fits.items() if each is best)})
-
     components = [count for count in _COMPONENTS if count < min(rows.shape)] or [1]
     match settings.name:
         case "tree":
@@ -73,19 +69,48 @@ def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
             others = dataset.training if settings.counter_examples else None
             if others is None and settings.counter_examples:
                 others = _people_at_large(dataset)
-            return tuned(partial(fit_one_against_all, counter_examples=others), _LATENT_VECTORS)
+            method = partial(fit_one_against_all, counter_examples=others)
+            return _tuned(method, _LATENT_VECTORS, gallery, validation)
         case "lars-en":
             return _sparse(dataset, gallery)
         case "nearest":
             return Fitted(baselines.fit_nearest(rows, labels))
         case "eigen":
-            return tuned(baselines.fit_eigen, components)
+            return _tuned(baselines.fit_eigen, components, gallery, validation, spanned=True)
         case "fisher":
-            return tuned(baselines.fit_fisher, components)
+            return _tuned(baselines.fit_fisher, components, gallery, validation, spanned=True)
         case "procrustes":
             return Fitted(baselines.fit_procrustes(rows, labels))
         case "refined-procrustes":
-            return tuned(baselines.fit_refined_procrustes, components)
+            return _tuned(baselines.fit_refined_procrustes, components, gallery, validation)
+
+
+def _tuned(
+    method: Callable[..., Matcher],
+    choices: Sequence[int],
+    gallery: Samples,
+    validation: Samples,
+    *,
+    spanned: bool = False,
+) -> Fitted:
+    """With the number of components that names most validation photos rightly.
+
+    A `spanned` method sees only the span of the gallery, so its trials run there, far quicker.
+    """
+    if not len(validation.rows):
+        return Fitted(method(gallery.rows, gallery.labels))
+    rows = gallery.rows
+    if spanned and len(rows) < rows.shape[1]:
+        span = np.linalg.qr(rows.T).Q
+        rows, validation = rows @ span, replace(validation, rows=validation.rows @ span)
+
+    def named_rightly(count: int) -> int:
+        return int(
+            np.sum(rank(method(rows, gallery.labels, components=count), validation).places == 1)
+        )
+
+    best = max(choices, key=named_rightly)
+    return Fitted(method(gallery.rows, gallery.labels, components=best), {"components": best})
 
 
 def _people_at_large(dataset: Dataset, count: int = MOST_TRAINING_PHOTOS) -> Floats | None:
@@ -98,7 +123,6 @@ def _people_at_large(dataset: Dataset, count: int = MOST_TRAINING_PHOTOS) -> Flo
 
 def _sparse(dataset: Dataset, gallery: Samples) -> Fitted:
     validation = dataset.validation
-    models: SparseModels
     if len(validation.rows):
         models = tune_sparse_models(
             gallery.rows, gallery.labels, validation.rows, validation.labels

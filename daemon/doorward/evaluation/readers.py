@@ -95,8 +95,14 @@ def open_reader(
     load_profile: Callable[[], Profile],
     complain: Callable[[str], None],
 ) -> Reader:
-    """`complain` hears of each photo that cannot be read, which then counts as having no face."""
+    """`complain` hears of photos that count as having no face through a fault in the files."""
     landmarks = read_landmarks(settings.landmarks, protocol) if settings.landmarks else None
+    photos = (entry.photo for entries in protocol.values() for entry in entries)
+    if landmarks and (bare := [photo for photo in photos if photo not in landmarks.shapes]):
+        complain(
+            f"{settings.landmarks} has no usable landmarks for {len(bare):,} of the photos, such "
+            f"as {bare[0]}. They count as having no face."
+        )
     if landmarks and settings.name == "shape":
         return ShapeReader(settings, landmarks)
     if landmarks and len(landmarks.mean_shape) != LANDMARKS:

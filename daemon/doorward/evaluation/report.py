@@ -24,12 +24,12 @@ def report_page(source: str, results: Sequence[Result]) -> str:
         title=escape(summary.title(main)),
         tiles="".join(tiles),
         remarks=_each("li", summary.remarks(main)),
-        plots="".join(_plots(results)),
+        cards="".join(_cards(results)),
         tables="".join(_tables(results)),
     )
 
 
-def _plots(results: Sequence[Result]) -> Iterator[str]:
+def _cards(results: Sequence[Result]) -> Iterator[str]:
     yield _figure(
         "Cumulative match",
         "How often the right subject is among the first few.",
@@ -47,10 +47,10 @@ def _plots(results: Sequence[Result]) -> Iterator[str]:
             "What a tree finds when its search is cut short.",
             plots.search_plot(results),
         )
+    yield _table("Figures", "Intervals are resampled by person.", summary.figures(results[0]))
 
 
 def _tables(results: Sequence[Result]) -> Iterator[str]:
-    yield _table("Figures", "Intervals are resampled by person.", summary.figures(results[0]))
     if results[0].groups:
         note = "Where two groups' intervals overlap widely, chance may explain the difference."
         yield _table("Groups", note, summary.groups(results[0]))

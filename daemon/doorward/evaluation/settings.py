@@ -34,7 +34,7 @@ class FeatureSettings:
 class MethodSettings:
     name: MethodName = "tree"
     false_alert_rate: float = AnalysisSettings().false_alert_rate
-    morph: bool = False  # Enrol three morphs of each gallery photo beside it.
+    morph: bool | None = None  # Enrol three morphs of each photo too. None: only where it helps.
     counter_examples: bool = True  # For one-against-all: the protocol's training photos.
     split: Literal["random", "k-means"] = "random"  # For the paper's tree.
 

@@ -50,8 +50,9 @@ def groups(result: Result) -> Table:
 
 
 def methods(results: Sequence[Result]) -> Table:
-    costs = {r.method.name: [percent(r.projections), _chosen(r)] for r in results}
-    overall = {result.method.name: result.overall for result in results}
+    named = {r.method.name + (", with morphs" if r.method.morph else ""): r for r in results}
+    costs = {name: [percent(each.projections), _chosen(each)] for name, each in named.items()}
+    overall = {name: each.overall for name, each in named.items()}
     return _side_by_side("Matcher", overall, ["Projections", "Chosen"], costs)
 
 

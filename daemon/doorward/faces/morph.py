@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from doorward.arrays import Integers, Pixels, Points
+from doorward.errors import DoorwardError
 from doorward.faces.canvas import upright
 from doorward.faces.crop import Crop
 from doorward.faces.face import Face
@@ -40,7 +41,7 @@ class MeanFace:
             total += warp(*_on_canvas(face), points, triangles, (_SIDE, _SIDE))
             count += 1
         if not count:
-            raise ValueError("a mean face needs one face at least, got none")
+            raise DoorwardError("No face was found to make a mean face of: check the photos.")
         return cls(np.rint(total / count).astype(np.uint8), points, triangles)
 
     def morph(self, face: Face, amount: float) -> Face:
