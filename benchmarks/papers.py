@@ -15,7 +15,7 @@ from benchmarks.faces import DATA, profile
 from doorward.evaluation.dataset import Dataset
 from doorward.evaluation.intervals import share_of
 from doorward.evaluation.landmark_file import read_landmarks
-from doorward.evaluation.measure import measure
+from doorward.evaluation.measure import BUDGETS, measure
 from doorward.evaluation.methods import fit
 from doorward.evaluation.protocol import Entry, Role, read_protocol
 from doorward.evaluation.readers import PhotoReader, ShapeReader, find_face
@@ -84,26 +84,27 @@ def descriptor(_):
 
 def trees(_):
     lfw = read_protocol(DATA / "lfw/protocol.csv") | {Role.STRANGER: []}
-    for features in ("paper", "template"):
-        dataset = photos(lfw, FeatureSettings(features))
+    for features, name in (("paper", "neural"), ("template", "classic"), ("template", "neural")):
+        dataset = photos(lfw, FeatureSettings(features), name)
         whole = percent(measure(dataset, PLAIN).overall.rank1.value)
         results = {
             "Random splits": measure(dataset, replace(PLAIN, name="paper-tree")),
             "K-means splits": measure(dataset, replace(PLAIN, name="paper-tree", split="k-means")),
-            "Our tree": measure(dataset, MethodSettings("tree")),
         }
+        if features == "template":
+            results["Our tree"] = measure(dataset, MethodSettings("tree"))
         lines = defaultdict(list)
-        for name, result in results.items():
+        for tree, result in results.items():
             for search in result.searches:
                 cell = f"{percent(search.rank1)} at {search.projections:.0%}"
-                lines[f"{name}, {search.name}"].append(cell)
+                lines[f"{tree}, {search.name}"].append(cell)
         table(
-            f"Rank 1 at a share of projections, features {features} (one-against-all: {whole})",
+            f"Rank 1 at a share of projections, {features}, {name} (one-against-all: {whole})",
             "Budget",
-            *(f"{search.budget:.0%}" for search in results["Our tree"].searches),
+            *(f"{budget:.0%}" for budget in BUDGETS),
         )
-        for name, cells in lines.items():
-            row(name, *cells)
+        for line, cells in lines.items():
+            row(line, *cells)
 
 
 def among_training_people():
@@ -198,7 +199,6 @@ def pixels(muct_photos):
         datasets["MUCT"] = photos(muct(muct_photos), FeatureSettings("pixels"))
     for name, dataset in datasets.items():
         four_two_two(f"Pixels, on {name}", dataset, ("eigen", "fisher", "lars-en"))
-        sparse_row(dataset, 2000)
 
 
 def main():

@@ -57,6 +57,7 @@ def test_the_report_is_one_page_in_which_names_stay_text(evaluate, shapes, tmp_p
     "options",
     [
         "--matcher tree --morph",
+        "--matcher tree --features pixels",
         "--matcher one-against-all --features paper",
         "--matcher paper-tree --split k-means --features paper --preset frgc --no-sqi",
         "--matcher lars-en --features pixels",

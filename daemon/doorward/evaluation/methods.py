@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import median_low
 from typing import Self
 
 import numpy as np
@@ -13,16 +14,26 @@ from doorward.evaluation.dataset import MOST_TRAINING_PHOTOS, Dataset, Samples
 from doorward.evaluation.settings import MethodName, MethodSettings
 from doorward.evaluation.trials import rank
 from doorward.matching import baselines
-from doorward.matching.matcher import BudgetedMatcher, Matcher, Ranking, Reals
+from doorward.matching.matcher import (
+    BudgetedMatcher,
+    Matcher,
+    Ranking,
+    Reals,
+    choose,
+    full_ranking,
+    unit_rows,
+)
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.paper_tree import fit_paper_tree
 from doorward.matching.sparse_models import fit_sparse_models, tune_sparse_models
-from doorward.matching.tree_matcher import fit_tree
+from doorward.matching.tree_matcher import TreeMatcher, fit_tree
 
 # The paper's two heuristics: a cap on traversals, and a stop learned from the first few probes.
 TRAVERSAL_SHARE, FIRST_PROBES = 0.15, 25
 
-_LATENT_VECTORS = (10, 2, 5, 20, 40)  # The first of equals is chosen.
+_LATENT_VECTORS = (2, 5, 10, 20, 40)
+# Of equals, the first is chosen.
+_LEAPS = [(ridge, features) for features in (2000, 1000, 500) for ridge in (10.0, 1.0, 100.0)]
 _COMPONENTS = (5, 10, 15, 20, 30, 40, 60, 100, 150)
 _MOST_SUBJECTS: dict[MethodName, int] = {
     "lars-en": 300,
@@ -104,12 +115,10 @@ def _tuned(
         span = np.linalg.qr(rows.T).Q
         rows, validation = rows @ span, replace(validation, rows=validation.rows @ span)
 
-    def named_rightly(count: int) -> int:
-        return int(
-            np.sum(rank(method(rows, gallery.labels, components=count), validation).places == 1)
-        )
-
-    best = max(choices, key=named_rightly)
+    trials = (rank(method(rows, gallery.labels, components=count), validation) for count in choices)
+    named = np.array([np.sum(trial.places == 1) for trial in trials])
+    # Few validation photos leave many ties, of which the two ends are the likeliest to fail.
+    best = median_low(np.compress(named == named.max(), choices).tolist())
     return Fitted(method(gallery.rows, gallery.labels, components=best), {"components": best})
 
 
@@ -122,14 +131,14 @@ def _people_at_large(dataset: Dataset, count: int = MOST_TRAINING_PHOTOS) -> Flo
 
 
 def _sparse(dataset: Dataset, gallery: Samples) -> Fitted:
-    validation = dataset.validation
-    if len(validation.rows):
-        models = tune_sparse_models(
-            gallery.rows, gallery.labels, validation.rows, validation.labels
-        )
-    else:
-        others = _people_at_large(dataset, 400)
-        models = fit_sparse_models(gallery.rows, gallery.labels, counter_examples=others)
+    rows, labels, validation = gallery.rows, gallery.labels, dataset.validation
+    if not len(validation.rows):
+        models = fit_sparse_models(rows, labels, counter_examples=_people_at_large(dataset, 400))
+    elif rows.shape[1] <= _LONG_FEATURES:
+        models = tune_sparse_models(rows, labels, validation.rows, validation.labels)
+    else:  # Every step of every path would take minutes, so leap to a few places along them.
+        fits = (fit_sparse_models(rows, labels, ridge=r, features=size) for r, size in _LEAPS)
+        models = choose(fits, validation.rows, validation.labels)
     steps = {} if models.steps is None else {"steps": models.steps}
     return Fitted(models, {"ridge": models.ridge, **steps, "selected": float(models.sizes.mean())})
 
@@ -151,22 +160,31 @@ def _our_tree(gallery: Samples, *, centred: bool) -> Fitted:
     several = len(np.unique(gallery.labels)) > 1
     centre = gallery.rows.mean(axis=0) if centred and several else np.zeros(1, np.float32)
     tree = _Centred(fit_tree(gallery.rows - centre, gallery.labels), centre)
-    return Fitted(tree, searches={"budget": tree})
+    # It is made for templates: on long features, a search at each budget would take minutes.
+    return Fitted(
+        tree, searches={"budget": tree} if gallery.rows.shape[1] <= _LONG_FEATURES else {}
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class _Centred:
     """Cosines tell little about raw features until what all faces share is taken out."""
 
-    tree: BudgetedMatcher
+    matcher: TreeMatcher
     centre: Floats
 
     @property
     def subjects(self) -> Integers:
-        return self.tree.subjects
+        return self.matcher.subjects
 
     def with_budget(self, share: float) -> Self:
-        return replace(self, tree=self.tree.with_budget(share))
+        return replace(self, matcher=self.matcher.with_budget(share))
 
     def rank(self, probes: Reals) -> Ranking:
-        return self.tree.rank(probes - self.centre)
+        probes, matcher = probes - self.centre, self.matcher
+        if probes.shape[1] <= _LONG_FEATURES or matcher.budget.rescored < len(self.subjects):
+            return matcher.rank(probes)
+        # Each search would rescore everyone, which one product does for the whole batch.
+        templates = np.array([matcher.tree.template(key) for key in self.subjects])
+        cost = int(matcher.rank(probes[:1]).projections[0])
+        return full_ranking(unit_rows(probes) @ templates.T, cost)
