@@ -14,8 +14,8 @@ from doorward.faces.shape import Similarity
 
 # Where such networks expect the eyes, the nose tip and the mouth's corners, in 112 × 112.
 _FIVE_POINTS = np.array(
-    [38.2946 + 51.6963j, 73.5318 + 51.5014j, 56.0252 + 71.7366j, 41.5493 + 92.3655j, 70.7299 + 92.2041j]
-)  # fmt: skip
+    [38.29 + 51.7j, 73.53 + 51.5j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.2j]
+)
 
 
 class Embedder:

@@ -20,6 +20,7 @@ class Reference(Trained):
     covariance: Floats  # (d, d)
     tail_heights: Floats  # (k,), rising: standard deviations above the mean.
     tail_rarities: Floats  # (k,): −log10 of the share of strangers that reach each height.
+    least_own_height: Floats  # (): nearly every other photo of one person stands this high.
 
     def rarity(self, height: float) -> float:
         """−log10 of the chance that one stranger reaches `height` against one subject.

@@ -6,7 +6,7 @@ ones answer alike. A window is dropped as soon as its running score falls below 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
@@ -27,6 +27,7 @@ QUESTIONS = 6
 STRIDE = 2
 PYRAMID_STEP = 1.22
 PADDING = 4  # Lets a window hang over the edge, as it must in a tight crop.
+EAGER_FERNS, EAGER_SLACK = 180, 0.8
 LEAST_WEIGHT = 2.0  # Each window counts for one, plus its lead over the last floor.
 
 _LOG_BRIGHTNESS = np.rint(255 * np.log1p(np.arange(256) / 8) / np.log1p(255 / 8)).astype(np.uint8)
@@ -41,7 +42,13 @@ class FernCascade(Trained):
     scores: Floats  # (ferns, 2 ** QUESTIONS), with the first answer as the highest bit.
     floors: Floats  # (ferns,)
 
-    def detect(self, picture: Picture, region: Box, min_face: float) -> list[Detection]:
+    def detect(
+        self, picture: Picture, region: Box, min_face: float, *, eager: bool = False
+    ) -> list[Detection]:
+        if eager:
+            return replace(self, floors=self.floors[:EAGER_FERNS] - EAGER_SLACK).detect(
+                picture, region, min_face
+            )
         scale = FACE_IN_WINDOW / min_face / PYRAMID_STEP**0.5
         size = round(region.width * scale), round(region.height * scale)
         if min(size) < WINDOW - 2 * PADDING:

@@ -18,10 +18,13 @@ class Detection:
 class Detector(Protocol):
     """Thread-safe."""
 
-    def detect(self, picture: Picture, region: Box, min_face: float) -> list[Detection]:
+    def detect(
+        self, picture: Picture, region: Box, min_face: float, *, eager: bool = False
+    ) -> list[Detection]:
         """The faces in `region` that are `min_face` pixels wide or more, and perhaps smaller.
 
-        The cost grows with the region's area over `min_face` squared.
+        The cost grows with the region's area over `min_face` squared. An `eager` look misses
+        fewer faces and makes many more mistakes.
         """
 
     def refine(self, picture: Picture, detection: Detection) -> Detection | None:
@@ -32,9 +35,6 @@ def strongest(detections: list[Detection]) -> list[Detection]:
     """Keep the most confident of each group of detections that cover one face."""
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda found: -found.confidence):
-        box = detection.box
-        if all(
-            box.intersection(other.box).area < 0.5 * min(box.area, other.box.area) for other in kept
-        ):
+        if all(detection.box.overlap(other.box) < 0.3 for other in kept):
             kept.append(detection)
     return kept

@@ -13,7 +13,8 @@ from doorward.media.box import Box
 from doorward.media.picture import Picture
 
 FACES_ACROSS_A_PHOTO = 64  # In a large photo, faces narrower than this allows are not looked for.
-_SURE = 0.85
+_SURE = 0.85  # A detector's confidence.
+_BEYOND_DOUBT = 0.97  # A likeness.
 _NO_FACE = 0.1  # Below this likeness it is not even reported as a poor view.
 
 
@@ -29,10 +30,11 @@ class FaceFinder:
         """Every face in a still picture, poor ones too, from left to right."""
         bounds = picture.bounds
         min_face = max(SMALLEST_FACE, max(bounds.width, bounds.height) / FACES_ACROSS_A_PHOTO)
-        # A still has no next frame, so a blank first look is followed by closer ones.
-        for closer in (1, 0.74, 0.55):
-            detections = self.detector.detect(picture, bounds, closer * min_face)
-            if faces := list(filter(None, (self.examine(picture, each) for each in detections))):
+        # A still has no next frame, so a blank look is followed by a closer and an eager one.
+        for width, eager in ((min_face, False), (0.67 * min_face, False), (min_face, True)):
+            detections = self.detector.detect(picture, bounds, width, eager=eager)
+            faces = list(filter(None, (self.examine(picture, each) for each in detections)))
+            if faces := _distinct(faces, _BEYOND_DOUBT if eager else 0):
                 break
         return sorted(faces, key=lambda face: face.box)
 
@@ -66,3 +68,15 @@ class FaceFinder:
         quality = measure_quality(grey, five_points, pose, picture.bounds, likeness)
         box = detection.box.intersection(picture.bounds)
         return Face(picture, box, grey, landmarks, five_points, pose, quality)
+
+
+def _distinct(faces: list[Face], least_likeness: float) -> list[Face]:
+    """Leave out the doubtful, and any that is a part of a likelier face."""
+    kept: list[Face] = []
+    for face in sorted(faces, key=lambda face: -face.quality.likeness):
+        box = face.box
+        if face.quality.likeness >= least_likeness and all(
+            box.intersection(other.box).area < 0.6 * min(box.area, other.box.area) for other in kept
+        ):
+            kept.append(face)
+    return kept

@@ -12,9 +12,9 @@ from doorward.faces.shape import Similarity
 from doorward.media.box import Box
 
 SMALLEST_FACE = 30  # Pixels from ear to ear.
-_AMPLE_FACE = 80
+_AMPLE_FACE = 160
 _MOST_TURN = 0.45  # The nose's offset from the middle of the face, in eye-to-mouth distances.
-_LEAST_SHARPNESS, _AMPLE_SHARPNESS = 0.32, 0.55
+_NO_DETAIL, _LEAST_SHARPNESS, _AMPLE_SHARPNESS = 0.2, 0.32, 0.58
 _DARKEST, _BRIGHTEST = 14, 243  # Mean grey levels.
 LEAST_LIKENESS = 0.5
 
@@ -56,8 +56,8 @@ class Quality:
     def weight(self) -> float:
         """The view's worth beside others of the same visit, up to 1."""
         size = min(self.width / _AMPLE_FACE, 1)
-        detail = min(self.sharpness / _AMPLE_SHARPNESS, 1)
-        return size * detail * math.exp(-2 * (self.turn / _MOST_TURN) ** 2) * self.likeness
+        detail = min(max(self.sharpness - _NO_DETAIL, 0) / (_AMPLE_SHARPNESS - _NO_DETAIL), 1)
+        return size * detail * math.exp(-((self.turn / _MOST_TURN) ** 2)) * self.likeness
 
 
 def measure_quality(

@@ -1,5 +1,6 @@
 """The YuNet detector (Wu, Peng and Yu, 2023), on regions of any size."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,20 @@ from doorward.media.picture import Picture
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{part}_{stride}" for stride in STRIDES for part in ("cls", "obj", "bbox", "kps")]
-SMALLEST_FACE, LARGEST_FACE = 12, 330  # In the network's own pixels.
-CLOSE_FACE = 56  # The width at which its points are steadiest.
-LEAST_CONFIDENCE = 0.55
+SMALLEST_FACE, LARGEST_FACE = 10, 330  # In the network's own pixels.
+CLOSE_FACE = 40  # Wide enough for its points to start the landmark regressor well.
+LEAST_CONFIDENCE, EAGER_CONFIDENCE = 0.55, 0.3
 
 
 class YuNet:
     def __init__(self, model: Path) -> None:
         self._session = open_session(_with_free_size(model))
 
-    def detect(self, picture: Picture, region: Box, min_face: float) -> list[Detection]:
+    def detect(
+        self, picture: Picture, region: Box, min_face: float, *, eager: bool = False
+    ) -> list[Detection]:
         scale = SMALLEST_FACE / min_face
-        found = self._run(picture, region, scale)
+        found = self._run(picture, region, scale, EAGER_CONFIDENCE if eager else LEAST_CONFIDENCE)
         if scale * min(region.width, region.height) > LARGEST_FACE:
             found = strongest(found + self.detect(picture, region, 6 * min_face))
         return found
@@ -31,12 +34,14 @@ class YuNet:
     def refine(self, picture: Picture, detection: Detection) -> Detection | None:
         box = detection.box
         side = max(box.width, 0.8 * box.height)
-        region = Box.around(*box.centre, side * 96 / CLOSE_FACE, side * 128 / CLOSE_FACE)
-        found = self._run(picture, region.intersection(picture.bounds), 96 / region.width)
+        region = Box.around(*box.centre, side * 64 / CLOSE_FACE, side * 96 / CLOSE_FACE)
+        found = self._run(picture, region.intersection(picture.bounds), 64 / region.width)
         best = max(found, key=lambda other: other.box.overlap(box), default=None)
         return best if best and best.box.overlap(box) > 0.3 else None
 
-    def _run(self, picture: Picture, region: Box, scale: float) -> list[Detection]:
+    def _run(
+        self, picture: Picture, region: Box, scale: float, least: float = LEAST_CONFIDENCE
+    ) -> list[Detection]:
         width, height = int(region.width * scale), int(region.height * scale)
         if min(width, height) < SMALLEST_FACE:
             return []
@@ -44,19 +49,19 @@ class YuNet:
         rgb = picture.colour(region, (width, height))
         batch[0, :, :height, :width] = rgb.transpose(2, 0, 1)[::-1]
         outputs = self._session.run(OUTPUTS, {"input": batch})
-        origin = np.array([region.x, region.y])
-        to_picture = np.array([region.width / width, region.height / height])
-        found = []
+        found: list[Detection] = []
         for level, stride in enumerate(STRIDES):
-            is_face, is_object, boxes, points = (out[0] for out in outputs[4 * level :][:4])
-            squared = (is_face * is_object)[:, 0]
-            for anchor in np.flatnonzero(squared > LEAST_CONFIDENCE**2):
-                cell = np.array(divmod(anchor, batch.shape[3] // stride)[::-1])
-                step = stride * to_picture
-                centre = origin + (cell + boxes[anchor, :2]) * step
-                box = Box.around(*centre, *np.exp(boxes[anchor, 2:]) * step)
-                marks = origin + (cell + points[anchor].reshape(5, 2)) * step
-                found.append(Detection(box, float(np.sqrt(squared[anchor])), marks @ [1, 1j]))
+            is_face, is_object, boxes, points = outputs[4 * level : 4 * level + 4]
+            squared = (is_face * is_object).ravel()
+            x_step, y_step = stride * region.width / width, stride * region.height / height
+            for anchor in np.flatnonzero(squared > least**2).tolist():
+                row, column = divmod(anchor, batch.shape[3] // stride)
+                x, y = region.x + column * x_step, region.y + row * y_step
+                dx, dy, log_width, log_height = boxes[0, anchor].tolist()
+                size = math.exp(log_width) * x_step, math.exp(log_height) * y_step
+                box = Box.around(x + dx * x_step, y + dy * y_step, *size)
+                marks = points[0, anchor].reshape(5, 2) @ (x_step, 1j * y_step) + complex(x, y)
+                found.append(Detection(box, math.sqrt(squared[anchor]), marks))
         return strongest(found)
 
 

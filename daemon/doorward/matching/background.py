@@ -11,10 +11,13 @@ from doorward.arrays import Floats
 from doorward.encoding.reference import Reference
 from doorward.matching.gallery import Gallery
 
-# How many observations each prior belief is worth.
-REFERENCE_AGAINST_LIST = 3, 30  # For the mean, and for the variance.
-PRIOR_AGAINST_VISITS = 10, 40
-CAUTION = 1.5  # Standard deviations added to the mean at a camera of which nothing is known.
+# Before anything is seen, a camera lifts strangers' similarities by an unknown amount. These are
+# its mean and variance, in units of the spread among strangers.
+LIFT, LIFT_VARIANCE = 1.0, 1.0
+WIDENING = 0.3  # A camera that lifts them also widens their variance, by about this share.
+UNLISTED_VARIANCE = 0.15  # The doubt that no list settles: its photos may be from elsewhere.
+REPEATS = 3  # Visits that are worth one independent look, since the same people come back.
+PRIOR_WORTH = 20  # Observations that a believed variance is worth.
 MEMORY = 2000  # Visits. Older ones fade, so that the moments follow the seasons.
 CLIP = 2.5  # A visit is learned as no closer than this to any subject, in case it was theirs.
 
@@ -36,36 +39,33 @@ class _Visits:
 class Background:
     """Not thread-safe."""
 
-    def __init__(self, reference: Reference, saved: bytes = b"") -> None:
+    def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self._by_night = {night: _Visits(len(reference.mean)) for night in (False, True)}
 
-    def to_bytes(self) -> None:
-        return None
-
     def expected(self, templates: Floats, gallery: Gallery, night: bool) -> tuple[Floats, Floats]:
         """The mean and spread of strangers' similarities to each of the gallery's `templates`."""
-        mean = templates @ self.reference.mean
+        usual = templates @ self.reference.mean
         variance = _along(templates, self.reference.covariance)
+        mean, doubt = usual + LIFT * np.sqrt(variance), LIFT_VARIANCE
 
-        # The other subjects' photos may come from this camera. They can only raise the guess.
-        others = len(gallery) - 1
-        if others:
+        # The other subjects may have been enrolled from this camera, so they show the worst case.
+        if others := len(gallery) - 1:
             _, total, scatter = gallery.moments
-            list_mean = (templates @ total - 1) / others
-            list_variance = (_along(templates, scatter) - 1) / others - list_mean**2
-            mean = np.maximum(mean, _blend(mean, REFERENCE_AGAINST_LIST[0], list_mean, others))
-            variance = np.maximum(
-                variance, _blend(variance, REFERENCE_AGAINST_LIST[1], list_variance, others - 1)
-            )
-        doubt = REFERENCE_AGAINST_LIST[0] / (REFERENCE_AGAINST_LIST[0] + others)
-        mean = mean + CAUTION * np.sqrt(variance * doubt)
+            listed = (templates @ total - 1) / others
+            among_listed = (_along(templates, scatter) - 1) / others - listed**2
+            mean = np.maximum(_blend(mean, 1 / doubt, listed, others), usual)
+            variance = np.maximum(_blend(variance, PRIOR_WORTH, among_listed, others - 1), variance)
+            doubt = 1 / (1 / doubt + others)
+        variance = variance * (1 + WIDENING * doubt)
+        doubt += UNLISTED_VARIANCE
 
         visits = self._by_night[night]
-        mean = _blend(mean, PRIOR_AGAINST_VISITS[0], templates @ visits.mean, visits.count)
-        seen = _along(templates, visits.covariance)
-        variance = _blend(variance, PRIOR_AGAINST_VISITS[1], seen, max(visits.count - 1, 0))
-        return mean, np.sqrt(variance)
+        looks = visits.count / REPEATS
+        mean = _blend(mean, 1 / doubt, templates @ visits.mean, looks)
+        variance = _blend(variance, PRIOR_WORTH, _along(templates, visits.covariance), looks)
+        doubt = 1 / (1 / doubt + looks)
+        return mean, np.sqrt(variance * (1 + doubt))
 
     def learn(self, template: Floats, gallery: Gallery, night: bool) -> None:
         """Take in a visit that was not matched."""
@@ -81,5 +81,5 @@ def _along(directions: Floats, matrix: np.ndarray) -> Floats:
     return np.asarray(np.vecdot(directions @ matrix, directions))
 
 
-def _blend(prior: Floats, worth: float, observed: Floats, count: int) -> Floats:
+def _blend(prior: Floats, worth: float, observed: Floats, count: float) -> Floats:
     return (worth * prior + count * observed) / (worth + count)

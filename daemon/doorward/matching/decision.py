@@ -10,7 +10,7 @@ from doorward.matching.background import Background
 from doorward.matching.gallery import Gallery
 
 _DUPLICATE_RATE = 1e-5  # Of new people who are wrongly refused as already listed.
-_RESEMBLANCE = 0.7  # The rarity below which a photo is taken for someone else's.
+_AMPLE_HEIGHT = 2.5  # Enough for a new photo, however well the profile knows faces apart.
 _LOOKS, _USUAL_TRAVEL = 4.0, 1.5
 
 
@@ -59,7 +59,8 @@ def already_listed(template: Floats, gallery: Gallery, reference: Reference) -> 
 def resembles(template: Floats, samples: Floats, reference: Reference) -> bool:
     """Whether a new photo could be of the person whose `samples` (k, d) are enrolled."""
     subject = unit(samples.sum(axis=0))
-    return reference.rarity(reference.height(template @ subject, subject)) >= _RESEMBLANCE
+    enough = min(float(reference.least_own_height), _AMPLE_HEIGHT)
+    return reference.height(float(template @ subject), subject) >= enough
 
 
 def _independent_looks(travel: float) -> float:

@@ -10,9 +10,11 @@ from doorward.encoding.profile import Profile
 from doorward.faces.detector import Detection
 from doorward.faces.face import Face
 from doorward.faces.portrait import crop_face
+from doorward.faces.quality import Flaw
 from doorward.matching.background import Background
 from doorward.matching.decision import judge
 from doorward.matching.gallery import Gallery
+from doorward.media.box import Box
 from doorward.media.frame import Frame
 from doorward.media.motion import Motion
 from doorward.pipeline.regions import Zone, search_regions
@@ -25,7 +27,7 @@ FRAMES_A_SECOND = 5
 VISIT_GAP = 2.5  # Seconds out of sight that end a visit.
 MOST_FACES = 64  # In one frame: the largest are followed.
 _SWEEP_SECONDS = 5.0  # The whole zone is searched this often, whatever moved.
-_RECHECK_SECONDS = 0.9  # How often a matched track, alone and unbroken, is checked for a swap.
+_SIZE_TOLERANCE = 0.85  # A face of `min_face` pixels may be measured as this much narrower.
 _STILL_THE_SAME, _SURELY_THE_SAME = 0.2, 0.5  # HOG/LBP likeness, with and without a track's word.
 
 
@@ -58,13 +60,10 @@ class Analyser:
         detections = self._detect(frame)
         earlier = list(self._visits)
         pairs = pair_up([v.track for v in earlier], [d.box for d in detections], frame.seconds)
-        sightings = []
         for index, detection in enumerate(detections):
             visit = earlier[pairs[index]] if index in pairs else None
-            if visit and self._needs_no_look(visit, detection, frame.seconds):
-                visit.track.move_to(detection.box, frame.seconds)
-            else:
-                self._look(frame, detection, visit)
+            self._follow(frame, detection, visit if visit in self._visits else None)
+        sightings = []
         gallery = self._gallery()
         for visit in list(self._visits):
             if frame.seconds - visit.track.last_seen > VISIT_GAP:
@@ -110,37 +109,45 @@ class Analyser:
         found = [face for face in found if zone.holds(face.box)]
         return sorted(found, key=lambda face: -face.box.area)[:MOST_FACES]
 
-    def _needs_no_look(self, visit: Visit, detection: Detection, seconds: float) -> bool:
-        """A matched face is left alone while no other could have taken its place."""
-        nearby = detection.box.scaled(1.3)
-        return (
-            visit.subject is not None
-            and visit.track.last_seen >= self._analysed_at
-            and seconds - visit.examined_at < _RECHECK_SECONDS
-            and not any(v is not visit and nearby.overlap(v.track.box) for v in self._visits)
+    def _is_safe(self, visit: Visit, box: Box) -> bool:
+        """Whether a track is unbroken and clear of others, so that none can have taken it over."""
+        return visit.track.last_seen >= self._analysed_at and not any(
+            other is not visit
+            and other.track.last_seen >= self._analysed_at
+            and box.overlap(other.track.box)
+            for other in self._visits
         )
 
-    def _look(self, frame: Frame, detection: Detection, visit: Visit | None) -> None:
-        """Examine a detection that continues the track of `visit`, if of any."""
+    def _follow(self, frame: Frame, detection: Detection, visit: Visit | None) -> None:
+        """Take in a detection that continues the track of `visit`, if of any."""
+        box = detection.box
+        if visit and self._is_safe(visit, box) and not visit.needs_a_look(box, frame.seconds):
+            visit.track.move_to(box, frame.seconds)
+            return
         with self._stage("align"):
             face = self._profile.finder.examine(frame, detection)
-            view = self._view_of(face, frame) if face and not face.quality.flaw else None
+            flaw = self._flaw_of(face)
+            view = self._view_of(face, frame) if face and not flaw else None
+        if face is None:
+            if visit:
+                visit.track.move_to(box, frame.seconds)
+                visit.flaw = flaw
+            return
         if view:
             visit = self._whose(view, visit)
         if visit is None:
-            if face is None:
-                return
-            visit = Visit(detection.box, frame.seconds)
+            visit = Visit(face.box, frame.seconds)
             self._visits.append(visit)
-        visit.track.move_to(detection.box, frame.seconds)
-        if face is None:
-            return
-        visit.examined_at, visit.flaw = frame.seconds, face.quality.flaw
+        visit.examined(face.box, frame.seconds, flaw)
         if view:
             visit.remember(view)
             self._pool(visit, face, view)
-        elif visit.pool is None:
-            visit.outcome = Sighting(None, 0.0, face.box, frame.seconds, visit.flaw)
+
+    def _flaw_of(self, face: Face | None) -> Flaw | None:
+        if face is None:
+            return Flaw.NOT_CLEAR
+        small = face.quality.width < _SIZE_TOLERANCE * self._settings.min_face
+        return face.quality.flaw or (Flaw.TOO_SMALL if small else None)
 
     def _view_of(self, face: Face, frame: Frame) -> View:
         appearance = self._profile.encoder.appearance(face)
@@ -160,7 +167,10 @@ class Analyser:
         return tracked if likeness is None or likeness >= _STILL_THE_SAME else None
 
     def _pool(self, visit: Visit, face: Face, view: View) -> None:
-        if visit.subject is not None or (visit.pool and not visit.pool.wants(view)):
+        if visit.subject is not None:
+            return
+        free = self._profile.encoder.embedder is None
+        if visit.pool and not free and not visit.pool.wants(view, eagerly=visit.promising):
             return
         with self._stage("encode"):
             template = self._profile.encoder.template(face, view.appearance, both_ways=False)
@@ -175,8 +185,8 @@ class Analyser:
         if visit.pool is None or (visit.subject is not None and visit.subject in gallery):
             return []
         box = visit.track.box.intersection(frame.bounds)
-        if visit.track.last_seen < frame.seconds or not box.area:
-            return []  # A match needs the face in this frame, for its crop.
+        if visit.flaw or visit.track.last_seen < frame.seconds or not box.area:
+            return []  # A match's crop must show the face that was matched.
         pool, visit.judged_against = visit.pool, gallery
         with self._stage("search"):
             verdict = judge(pool.template, gallery, self.background, pool.night, pool.travel)

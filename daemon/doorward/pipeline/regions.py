@@ -5,6 +5,8 @@ import numpy as np
 
 from doorward.media.box import Box
 
+_CALL_COST = 150  # A detector's cost for each call, as an area in smallest faces.
+
 
 class Zone:
     """A polygon of (x, y) from 0 to 1, laid on a picture. With no points it is all of it."""
@@ -18,16 +20,22 @@ class Zone:
         return cv2.pointPolygonTest(self._polygon, face.centre, False) >= 0
 
 
-def search_regions(moved: list[Box], faces: list[Box], margin: int, within: Box) -> list[Box]:
+def search_regions(moved: list[Box], faces: list[Box], min_face: int, within: Box) -> list[Box]:
     """Boxes that do not meet, and cover what `moved` and the whole of any of `faces` it touches."""
-    grown = [Box.around(*box.centre, box.width + margin, box.height + margin) for box in moved]
+
+    def cheaper_as_one(first: Box, second: Box) -> bool:
+        waste = first.hull(second).area - first.area - second.area
+        return first.overlap(second) > 0 or waste < _CALL_COST * min_face**2
+
+    grown = [Box.around(*box.centre, box.width + min_face, box.height + min_face) for box in moved]
     stirred = [face.scaled(1.6) for face in faces if any(face.overlap(box) for box in moved)]
     regions: list[Box] = []
     for box in grown + stirred:
         box = box.intersection(within)
-        while other := next((region for region in regions if region.overlap(box)), None):
+        if not box.area:
+            continue
+        while other := next((region for region in regions if cheaper_as_one(region, box)), None):
             regions.remove(other)
             box = box.hull(other)
-        if box.area:
-            regions.append(box)
+        regions.append(box)
     return regions

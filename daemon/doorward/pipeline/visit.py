@@ -11,9 +11,14 @@ from doorward.media.box import Box
 from doorward.pipeline.sighting import Sighting
 from doorward.pipeline.track import Track
 
-_BETTER = 1.12  # A view this much better than the best so far is worth encoding.
-_ALIKE = 0.72  # A view that looks this much like the last one encoded adds nothing.
-_REFRESH_SECONDS = 0.55  # The wait before a view that is no better is encoded. It then doubles.
+_EMPHASIS = 4  # A view counts by this power of its weight: one good view outdoes many poor ones.
+_BETTER = 1.4  # A view this much better than the best so far is always worth encoding.
+_WORSE = 0.75  # One this much worse would hardly count.
+_ALIKE = 0.8  # A view that looks this much like the last one encoded adds nothing.
+_FIRST_WAIT = 0.55  # Seconds between views that are no better. It doubles with each of them.
+_PROMISING = 0.8  # From this score up, a visit is followed in every frame until it is decided.
+_GROWTH = 1.13  # A face that has grown this much is examined at once.
+_UNDECIDED_WAIT, _SETTLED_WAIT = 0.55, 0.95  # Otherwise, the seconds between examinations.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +35,7 @@ class View:
 class Visit:
     def __init__(self, box: Box, seconds: float) -> None:
         self.track = Track(box, seconds)
-        self.first_seen = seconds
-        self.examined_at = -math.inf
+        self.examined_at, self._examined_box = seconds, box
         self.flaw: Flaw | None = None  # Of the latest view.
         self.first_usable_at: float | None = None
         self.appearance: Floats | None = None  # Of the latest usable views.
@@ -42,6 +46,27 @@ class Visit:
     @property
     def subject(self) -> int | None:
         return self.outcome.subject if self.outcome else None
+
+    @property
+    def promising(self) -> bool:
+        return self.subject is None and bool(self.outcome and self.outcome.score >= _PROMISING)
+
+    def needs_a_look(self, box: Box, seconds: float) -> bool:
+        """Whether the next box of an unbroken track may show something new."""
+        waited = seconds - self.examined_at
+        if self.subject is not None:
+            return waited > _SETTLED_WAIT
+        if box.height > _GROWTH * self._examined_box.height:
+            return True
+        if self.flaw is Flaw.TOO_SMALL:
+            return waited > _SETTLED_WAIT
+        return self.pool is None or self.promising or waited > _UNDECIDED_WAIT
+
+    def examined(self, box: Box, seconds: float, flaw: Flaw | None) -> None:
+        self.track.move_to(box, seconds)
+        self.examined_at, self._examined_box, self.flaw = seconds, box, flaw
+        if self.pool is None:
+            self.outcome = Sighting(None, 0.0, box, seconds, flaw)
 
     def likeness_to(self, view: View) -> float | None:
         """None if there is no earlier view to compare it with."""
@@ -61,24 +86,23 @@ class Pool:
         self.template = template
         self.night = night
         self.travel = 0.0  # The angle through which the template has moved, added up.
-        self._sum = view.weight**2 * template
+        self._sum = view.weight**_EMPHASIS * template
         self._last = view
         self._best_weight = view.weight
-        self._wait = _REFRESH_SECONDS
+        self._wait = _FIRST_WAIT
 
-    def wants(self, view: View) -> bool:
+    def wants(self, view: View, *, eagerly: bool) -> bool:
         if view.weight > _BETTER * self._best_weight:
             return True
         return (
-            view.weight > 0.6 * self._best_weight
-            and view.seconds - self._last.seconds > self._wait
+            view.weight > _WORSE * self._best_weight
+            and view.seconds - self._last.seconds > (self._wait / 4 if eagerly else self._wait)
             and float(view.appearance @ self._last.appearance) < _ALIKE
         )
 
     def add(self, view: View, template: Floats) -> None:
-        if view.weight <= self._best_weight:
-            self._wait = min(2 * self._wait, 5)
-        self._sum = self._sum + view.weight**2 * template
+        self._wait = _FIRST_WAIT if view.weight > self._best_weight else min(2 * self._wait, 5)
+        self._sum = self._sum + view.weight**_EMPHASIS * template
         before, self.template = self.template, unit(self._sum)
         self.travel += math.acos(min(float(before @ self.template), 1))
         self._last, self._best_weight = view, max(view.weight, self._best_weight)

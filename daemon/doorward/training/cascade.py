@@ -76,7 +76,7 @@ def _face_windows(
         crop, pose = variant.crop(), Similarity.fit(mean_shape, variant.landmarks)
         for _ in range(4):
             scale, x, y = rng.uniform(-1, 1, 3) * [0.11, 0.06, 0.06]
-            factor = pose.factor * np.exp(complex(scale, rng.normal(0, 0.1)))
+            factor = pose.factor * np.exp(complex(scale, rng.normal(0, 0.14)))
             centre = pose.shift + abs(factor) * (complex(x, y) - BOX_TO_CENTROID * FACE_ASPECT)
             side = int(rng.integers(2 * WINDOW, 4 * WINDOW))
             step = factor * WINDOW / FACE_IN_WINDOW / side

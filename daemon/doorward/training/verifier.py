@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -21,7 +20,6 @@ from doorward.training.examples import Example
 from doorward.training.scenery import Scenery
 
 NON_FACES = 12_000
-LENIENT_FERNS = 110  # The whole cascade errs too seldom to learn from.
 GOOD_FIT, BAD_FIT = 0.06, 0.16  # Mean landmark error, in face widths.
 
 
@@ -57,9 +55,9 @@ def train_verifier(
 def _mistakes(
     cascade: FernCascade, scenery: Scenery, rng: np.random.Generator
 ) -> Iterator[tuple[Crop, Detection]]:
-    lenient = replace(cascade, floors=cascade.floors[:LENIENT_FERNS])
+    # Unless it is eager, the cascade errs too seldom to learn from.
     for grey, boxes in scenery.draw(rng):
         photo = Photo(np.dstack([grey] * 3))
-        for detection in lenient.detect(photo, photo.bounds, 30):
+        for detection in cascade.detect(photo, photo.bounds, 30, eager=True):
             if all(detection.box.overlap(box) < 0.15 for box in boxes):
                 yield Crop.around(photo, detection.box), detection

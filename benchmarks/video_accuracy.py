@@ -1,0 +1,81 @@
+"""Hits and false alerts for visits in video."""
+
+import csv
+from itertools import combinations
+
+import numpy as np
+
+from benchmarks import crowd
+from benchmarks.faces import profile
+from benchmarks.timing import DATA
+from doorward.faces.portrait import portrait_face
+from doorward.matching.gallery import Gallery
+
+SIGNERS = DATA / "signers"
+
+
+def crowd_lists(name, frames, size, lists, rate):
+    """Random lists of the crowd's people, each watched by a new camera."""
+    rng = np.random.default_rng(0)
+    order = rng.permutation(crowd.PEOPLE)
+    hits = wrong = strangers = 0
+    for turn in range(lists):
+        listed = [order[turn]] if size == 1 else rng.choice(crowd.PEOPLE, size, replace=False)
+        gallery = crowd.gallery_of(name, map(int, listed))
+        # Starting a few frames in makes the analyser see other frames each time.
+        sightings = crowd.watch(name, gallery, frames[turn % 6 :], false_alert_rate=rate)
+        tally = crowd.tally(sightings)
+        hits, wrong = hits + len(tally.named), wrong + tally.wrong
+        strangers += len(crowd.PEOPLE) - size
+    print(
+        f"{name}, crowd, {lists} lists of {size}, rate {rate}: {hits} of {lists * size} named, "
+        f"{wrong} wrong names among {strangers} strangers",
+        flush=True,
+    )
+
+
+def signers(name):
+    """Each choice of three of the five people, enrolled from the first frame of their first clip."""
+    chosen = profile(name)
+    with (SIGNERS / "identities.csv").open(newline="") as file:
+        person_in = {row["clip"]: ord(row["person"]) for row in csv.DictReader(file)}
+    frames = {clip: list(crowd.frames_of(SIGNERS / clip)) for clip in person_in}
+    source = {person: clip for clip, person in reversed(person_in.items())}
+    samples = {
+        person: chosen.encode(portrait_face(chosen.finder, frames[clip][0]))[None]
+        for person, clip in source.items()
+    }
+    hits = chances = wrong = strangers = 0
+    for listed in combinations(sorted(source), 3):
+        gallery = Gallery.build({person: samples[person] for person in listed}, chosen.reference)
+        for clip, person in person_in.items():
+            named = {sighting.subject for sighting in crowd.watch(name, gallery, frames[clip])}
+            wrong += len(named - {None, person})
+            strangers += person not in listed
+            if person in listed and clip != source[person]:
+                hits, chances = hits + (person in named), chances + 1
+    backs = crowd.frames_of(SIGNERS / "one-by-one-person-detection.mp4")
+    everyone = Gallery.build(samples, chosen.reference)
+    from_behind = sum(each.subject is not None for each in crowd.watch(name, everyone, backs))
+    print(
+        f"{name}, signers: {hits} of {chances} clips named, {wrong} wrong names with {strangers} "
+        f"strangers' clips, {from_behind} names among people seen from behind",
+        flush=True,
+    )
+
+
+def main():
+    frames = list(crowd.frames_of(crowd.CLIP_600))
+    for name in ("classic", "neural"):
+        named, wrong, matches = crowd.tally(
+            crowd.watch(name, crowd.gallery_of(name, crowd.ODD_PEOPLE), frames)
+        )
+        print(f"{name}, crowd, odd people: {len(named)} named, {wrong} wrong, {matches} matches")
+        signers(name)
+        for rate in (0.01, 0.001):
+            crowd_lists(name, frames, 1, 24, rate)
+            crowd_lists(name, frames, 10, 12, rate)
+
+
+if __name__ == "__main__":
+    main()
