@@ -1,0 +1,72 @@
+// A camera's settings, with a button that tries them before they are saved.
+
+import { call } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { button, field, form, input, select } from "./controls.js";
+import { callout } from "./messages.js";
+import { jpeg } from "./pictures.js";
+
+const TURNS = [["0", "Not at all"], ["90", "90° clockwise"], ["180", "Upside down"], ["270", "90° anticlockwise"]];
+const TRANSPORTS = [["tcp", "TCP"], ["udp", "UDP"]];
+
+/** `save` gets a Camera message. `footer(test)` lays out the buttons. Without `camera`, it is new. */
+export function cameraForm({ camera, save, footer }) {
+  const outcome = el(".stack", { role: "status" });
+  const oneIn = camera && Math.round(1 / camera.falseAlertRate);
+  const url = { required: true, value: camera?.url, placeholder: "rtsp://user@host/path", spellcheck: "false" };
+  const whole = (name, value) => input(name, { type: "number", min: 1, value, placeholder: "Default" });
+
+  /** The configuration's settings cannot be changed here. */
+  function setting(name, label, control, hint) {
+    control.disabled = Boolean(camera?.fixedFields.includes(name));
+    return field(label, control, control.disabled ? "Set in the configuration." : hint);
+  }
+
+  /** Only what was changed, so that a default is not pinned by saving something else. */
+  function changes() {
+    const entries = [...new FormData(node)].filter(([name, value]) => value !== untouched?.get(name));
+    const { oneIn, minFace, ...others } = Object.fromEntries(entries);
+    if (oneIn !== undefined) others.falseAlertRate = oneIn ? 1 / oneIn : 0;
+    if (minFace !== undefined) others.minFace = Number(minFace);
+    return others;
+  }
+
+  async function test() {
+    if (!node.elements.url.reportValidity()) return;
+    fill(outcome, callout("info", "Asking the camera for a picture…"));
+    const { url, password, transport, rotate } = Object.fromEntries(new FormData(node));
+    const edited = ["url", "password", "transport", "rotate"].some((name) => name in changes());
+    const tried = { name: camera?.name, ...(edited && { url, password, transport, rotate }) };
+    const { reason, image, width, height } = await call("TestCamera", { camera: tried }).catch(
+      (failure) => ({ reason: failure.message }),
+    );
+    const picture = image && el("img.sample", { src: jpeg(image), alt: "What the camera sees" });
+    fill(outcome, reason ? callout("bad", reason) : callout("good", `It works: ${width} × ${height}.`, picture));
+  }
+
+  const node = form(() => save(changes()), [
+    !camera && field("Name", input("name", { required: true, maxlength: 64, placeholder: "Front door" })),
+    setting("url", "Address", input("url", url), "An RTSP or HTTP stream, as the camera’s manual gives it."),
+    !camera?.configured &&
+      field(
+        "Password",
+        input("password", { type: "password", autocomplete: "new-password" }),
+        camera ? "Needed again if the address changes." : "If the camera has one.",
+      ),
+    el(
+      "details",
+      el("summary", "More settings"),
+      el(
+        ".fields",
+        setting("rotate", "Turn the picture", select("rotate", TURNS, String(camera?.rotate ?? 0))),
+        setting("transport", "RTSP transport", select("transport", TRANSPORTS, camera?.transport)),
+        setting("min_face", "Smallest face", whole("minFace", camera?.minFace), "In pixels."),
+        setting("false_alert_rate", "False alerts: 1 in", whole("oneIn", oneIn), "Of strangers’ visits."),
+      ),
+    ),
+    outcome,
+    footer(button("", "Test", test)),
+  ]);
+  const untouched = camera && new FormData(node);
+  return node;
+}

@@ -1,0 +1,27 @@
+// One match in a list.
+
+import { el } from "../lib/dom.js";
+import { capital, recent } from "../lib/format.js";
+import { address } from "../lib/router.js";
+import { badge } from "./messages.js";
+import { matchedFace } from "./pictures.js";
+
+const VERDICTS = { VERDICT_CONFIRMED: ["good", "Confirmed"], VERDICT_REJECTED: ["plain", "Not them"] };
+
+function verdictBadge({ verdict }) {
+  return verdict in VERDICTS && badge(...VERDICTS[verdict]);
+}
+
+export function matchRow({ id, time, match }) {
+  const words = el(
+    ".grow",
+    el(".clip", el("strong", match.subjectName)),
+    el(".clip", el("small", recent(time), " · ", match.camera)),
+    el(
+      ".row.labels",
+      verdictBadge(match) || badge("bad", `${capital(match.strength)} match`),
+      match.category && badge("plain", match.category),
+    ),
+  );
+  return el("li", el("a.match", { href: address("review", { match: id }), "data-id": id }, matchedFace(id), words));
+}

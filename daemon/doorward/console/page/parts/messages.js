@@ -1,0 +1,52 @@
+// Ways of telling someone something.
+
+import { el } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+
+const TOAST_MS = 6000;
+const MOST_TOASTS = 3;
+const ICONS = { good: "check", info: "info", warn: "warning", bad: "warning" };
+
+export const toasts = el(".toasts", { "aria-live": "polite" });
+
+/** A tone is good, info, warn or bad. */
+export function callout(tone, ...content) {
+  return el(`.callout.${tone}`, icon(ICONS[tone]), el(".grow", content));
+}
+
+export function toast(tone, ...content) {
+  const message = callout(tone, content);
+  toasts.append(message);
+  if (toasts.children.length > MOST_TOASTS) toasts.firstChild.remove();
+  setTimeout(() => message.remove(), TOAST_MS);
+  return message;
+}
+
+export function badge(tone, text) {
+  return el(`span.badge.${tone}`, text);
+}
+
+export function shareRow(label, share, tone, note) {
+  const words = el(".row.apart", el("span", label), el("span.quiet", percent(share)));
+  const meter = el(`.meter.${tone}`, el("div", { style: { width: `${100 * share}%` } }));
+  return el(".stack.tight", words, meter, note && el("small", note));
+}
+
+/** What stands where a list has nothing to show. */
+export function empty(iconName, heading, text, action) {
+  return el(".empty", icon(iconName), el("h2", heading), el("p", text), action);
+}
+
+/** What stands where something could not be loaded. */
+export function failed(failure, retry) {
+  if (!failure.code) reportError(failure);
+  const again = failure.code !== "NOT_FOUND" && el("button", { onclick: retry }, "Try again");
+  return empty("warning", "This cannot be shown", failure.message, again);
+}
+
+/** Rows of `[term, value]`. One without a value is left out. */
+export function facts(...rows) {
+  const filled = rows.filter(([, value]) => value);
+  return el("dl.facts", filled.map(([term, value]) => [el("dt", term), el("dd", value)]));
+}

@@ -1,0 +1,121 @@
+// Gathers photos to enrol, from files or a live camera, and shows the daemon's word on each.
+
+import { call } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { address } from "../lib/router.js";
+import { site } from "../lib/site.js";
+import { button, field, iconButton, select } from "./controls.js";
+import { face, scene } from "./pictures.js";
+import { preview } from "./preview.js";
+
+const MOST_MEGABYTES = 45; // As base64, that fills a request.
+
+/** `uploads()` waits for the checks, and gives a PhotoUpload for each usable face. */
+export function photoTray(signal, subjectId = "") {
+  const list = el("ul.tray", { "aria-live": "polite" });
+  const usable = new Map(); // By row.
+  let checks = Promise.resolve();
+
+  /** `source()` gives the PhotoUpload. Only a file can be checked again with another box. */
+  async function check(row, label, source) {
+    const remove = iconButton("cross", `Remove ${label}`, () => row.remove());
+    const say = (picture, tone, title, ...rest) => {
+      const words = el(".grow.stack.tight", el(`strong.toned.${tone}`, title), rest, el("small.clip", label));
+      fill(row, picture, words, remove);
+    };
+    usable.delete(row);
+    try {
+      const photo = await source();
+      const answer = await call("CheckPhoto", { photo, subjectId });
+      const { refusal, portrait, listedName } = answer;
+      const picture = face(portrait?.image ?? answer.preview);
+      if (portrait) usable.set(row, portrait);
+      if (!refusal) return say(picture, "good", "Good photo");
+      if (listedName) {
+        const link = el("a", { href: address("subject", { id: refusal.subjectId }) }, listedName);
+        return say(picture, "warn", "Already listed", el("p", "This looks like ", link, "."));
+      }
+      if (portrait) return say(picture, "warn", "Check this one", el("p", refusal.message));
+      if (!photo.image || answer.faces.length < 2) return say(picture, "bad", "Not usable", el("p", refusal.message));
+      const choice = scene(label, (box) => check(row, label, () => ({ ...photo, box })));
+      choice.show(answer.preview, answer);
+      say(null, "warn", "Several faces: pick one", choice.node);
+    } catch (failure) {
+      say(face(""), "bad", "Not usable", el("p", failure.message));
+    }
+  }
+
+  function addRow() {
+    return list.appendChild(el("li", face(""), el("span.quiet", "Checking…")));
+  }
+
+  function addFiles(files) {
+    for (const file of files) {
+      const row = addRow();
+      checks = checks.then(() => check(row, file.name, () => read(file))); // One in memory at a time.
+    }
+  }
+
+  function addFromCamera(camera, box) {
+    checks = Promise.all([checks, check(addRow(), `From ${camera}`, () => ({ camera, box }))]);
+  }
+
+  async function uploads() {
+    await checks;
+    return [...list.children].map((row) => usable.get(row)).filter(Boolean);
+  }
+
+  return { node: el(".stack", dropZone(addFiles, signal), livePicker(addFromCamera, signal), list), uploads };
+}
+
+function read(file) {
+  return new Promise((resolve, reject) => {
+    if (file.size > MOST_MEGABYTES * 1e6) {
+      throw new Error(`The file is larger than ${MOST_MEGABYTES} MB: save a smaller copy.`);
+    }
+    const reader = new FileReader();
+    reader.onload = () => resolve({ image: reader.result.split(",")[1] ?? "" });
+    reader.onerror = () => reject(new Error("It cannot be read. If it is a folder, drop the photos in it."));
+    reader.readAsDataURL(file);
+  });
+}
+
+/** A drop or a paste anywhere on the page counts, since a near miss would open the file instead. */
+function dropZone(addFiles, signal) {
+  const picker = el("input.unseen", { type: "file", multiple: true, accept: "image/*,.heic,.heif" });
+  const words = [el("strong", "Drop photos here, or choose them"), el("small", "A clear face, looking ahead, works best.")];
+  const zone = el("label.drop", icon("photo"), words, picker);
+  const on = (name, listener) => document.addEventListener(name, listener, { signal });
+  picker.onchange = () => {
+    addFiles([...picker.files]);
+    picker.value = "";
+  };
+  on("paste", (event) => addFiles(event.clipboardData.files));
+  on("dragleave", () => zone.classList.remove("over"));
+  on("dragover", (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  on("drop", (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    addFiles(event.dataTransfer.files);
+  });
+  return zone;
+}
+
+function livePicker(add, signal) {
+  const names = site.status.cameras.map(({ name }) => [name, name]);
+  const choice = select("", [["", "Choose a camera…"], ...names]);
+  const view = el(".stack");
+  choice.onchange = () => {
+    const name = choice.value;
+    const take = button("", "Take the clearest face", () => add(name));
+    fill(view, name && [
+      el(".stage", preview(name, signal, { onPick: (box) => add(name, box) })),
+      el(".row.apart", el("small", "Press a face in the picture to take it."), take),
+    ]);
+  };
+  return names.length > 0 && [field("Or pick a face from a camera", choice), view];
+}

@@ -1,0 +1,56 @@
+// A camera's live picture. It streams only while it is on screen, in a tab that is showing.
+
+import { follow } from "../lib/streams.js";
+import { scene } from "./pictures.js";
+
+const LARGEST = 1280;
+const STEP = 320; // Pages that ask for the same size can share the daemon's work.
+
+/** `onFaces` gets each frame's faces, and `onPick` the box of one that is pressed. */
+export function preview(name, signal, { onFaces = () => {}, onPick } = {}) {
+  const { node, show, blank } = scene(`The live picture from ${name}`, onPick);
+  let onScreen = false;
+  let streaming = null;
+
+  function stop(text) {
+    blank(text);
+    onFaces([]);
+  }
+
+  function request() {
+    const pixels = Math.max(node.clientWidth, node.clientHeight) * Math.min(devicePixelRatio, 2);
+    return { name, maxSide: Math.min(Math.max(Math.round(pixels / STEP), 1) * STEP, LARGEST) };
+  }
+
+  async function onMessage(frame) {
+    if (!frame.image) return stop(frame.reason || "Connecting…");
+    await show(frame.image, frame);
+    onFaces(frame.faces);
+  }
+
+  function update() {
+    const wanted = onScreen && !document.hidden && !signal.aborted;
+    if (wanted && !streaming) {
+      streaming = new AbortController();
+      const onBreak = (failure) => stop(failure?.message ?? "Not connected");
+      follow("PreviewCamera", { request, onMessage, onBreak, signal: streaming.signal, latest: true });
+    } else if (!wanted && streaming) {
+      streaming.abort();
+      streaming = null;
+      stop("");
+    }
+  }
+
+  const observer = new IntersectionObserver((entries) => {
+    onScreen = entries.at(-1).isIntersecting;
+    update();
+  });
+  observer.observe(node);
+  document.addEventListener("visibilitychange", update, { signal });
+  signal.addEventListener("abort", () => {
+    observer.disconnect();
+    update();
+  });
+  blank("");
+  return node;
+}

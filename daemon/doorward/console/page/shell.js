@@ -1,0 +1,141 @@
+// The frame around the views: navigation, banners, and word of a new match wherever one is.
+
+import { call, may, session } from "./lib/api.js";
+import { el, fill, keyed } from "./lib/dom.js";
+import { constant } from "./lib/format.js";
+import { icon } from "./lib/icons.js";
+import { address, current } from "./lib/router.js";
+import { MOST_ALERTS, onEvent, site, watch } from "./lib/site.js";
+import { switchTheme } from "./lib/theme.js";
+import { brand, iconButton } from "./parts/controls.js";
+import { callout, failed, toast, toasts } from "./parts/messages.js";
+import { access } from "./views/access.js";
+import { audit } from "./views/audit.js";
+import { camera } from "./views/camera.js";
+import { cameras } from "./views/cameras.js";
+import { enrol } from "./views/enrol.js";
+import { live } from "./views/live.js";
+import { review } from "./views/review.js";
+import { subject } from "./views/subject.js";
+import { subjects } from "./views/subjects.js";
+
+// `draw({params, signal})` returns a view's elements, or a promise of them. `signal` aborts when
+// the view is left. One that `needs` a call is hidden from roles that may not make it.
+const VIEWS = {
+  live: { title: "Live", icon: "live", draw: live, needs: "PreviewCamera" },
+  review: { title: "Review", icon: "review", draw: review, needs: "ListMatches" },
+  enrol: { title: "Enrol", icon: "enrol", draw: enrol, needs: "CreateSubject" },
+  subjects: { title: "Watch list", icon: "list", draw: subjects, needs: "ListSubjects" },
+  subject: { under: "subjects", draw: subject, needs: "GetSubject" },
+  cameras: { title: "Cameras", icon: "camera", draw: cameras, needs: "ListCameras" },
+  camera: { under: "cameras", draw: camera, needs: "ListCameras" },
+  audit: { title: "Audit", icon: "audit", draw: audit, needs: "ListAuditEntries" },
+  access: { title: "Access", icon: "key", draw: access, needs: "ListTokens" },
+};
+
+export function shell() {
+  const main = el("main.stack", { tabindex: -1 });
+  const { nav, mark } = navigation();
+  const { banners, showNotices } = bannerStack();
+  let leaving = new AbortController();
+
+  async function show() {
+    leaving.abort();
+    const { signal } = (leaving = new AbortController());
+    const { view, params } = current();
+    const name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
+    mark(VIEWS[name].under ?? name);
+    showNotices(name === "live");
+    let content;
+    try {
+      content = await VIEWS[name].draw({ params, signal });
+    } catch (failure) {
+      content = failed(failure, show);
+    }
+    if (signal.aborted) return;
+    fill(main, content).focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+
+  addEventListener("hashchange", show);
+  onEvent(announce);
+  show();
+  return [
+    el("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
+    el(".shell", el("header.side", brand(), nav, account()), el(".content.stack", banners, main)),
+    toasts,
+  ];
+}
+
+function navigation() {
+  const waiting = el("span.count.bad");
+  const links = new Map();
+  let title = "";
+  for (const [name, view] of Object.entries(VIEWS)) {
+    if (view.under || !may(view.needs)) continue;
+    const count = name === "review" && waiting;
+    links.set(name, el("a", { href: address(name) }, icon(view.icon), view.title, count));
+  }
+
+  function retitle() {
+    const { length } = site.alerts;
+    const shown = length < MOST_ALERTS ? String(length || "") : `${MOST_ALERTS - 1}+`;
+    waiting.textContent = shown;
+    document.title = `${shown && `(${shown}) `}${site.online ? title : "Not connected"} · doorward`;
+  }
+
+  function mark(section) {
+    for (const [name, link] of links) link.ariaCurrent = name === section ? "page" : null;
+    title = VIEWS[section].title;
+    retitle();
+  }
+
+  watch("alerts", retitle);
+  watch("online", retitle);
+  return { nav: el("nav", { "aria-label": "Pages" }, [...links.values()]), mark };
+}
+
+/** The daemon's notices stay on the Live view, unless it is failing. */
+function bannerStack() {
+  const offline = el(
+    ".offline",
+    { role: "alert" },
+    callout("bad", "Not connected to doorward, so no alert can reach you. Trying again…"),
+  );
+  const notices = el(".stack.banners");
+  const draw = keyed(notices, ([tone, text]) => callout(tone, withCommands(text)));
+  let wanted = false;
+
+  function showNotices(want = wanted) {
+    wanted = want;
+    const { healthy, notices: texts } = site.status;
+    draw(wanted || !healthy ? texts.map((text) => [healthy ? "warn" : "bad", text]) : []);
+  }
+
+  watch("status", () => showNotices());
+  watch("online", (online) => (offline.hidden = online));
+  return { banners: [offline, notices], showNotices };
+}
+
+function withCommands(text) {
+  return text.split("`").map((piece, place) => (place % 2 ? el("code", piece) : piece));
+}
+
+function account() {
+  const { name, role } = session.caller;
+  return el(
+    ".account",
+    el(".grow", el(".clip", el("strong", name)), el("small", constant(role))),
+    iconButton("theme", "Switch between light and dark", switchTheme),
+    iconButton("leave", "Sign out", () => call("SignOut").then(() => location.reload())),
+  );
+}
+
+function announce({ id, match }) {
+  if (!match) return;
+  const link = el("a", { href: address("review", { match: id }) }, "Review");
+  const words = [el("strong", el("bdi", match.subjectName)), ` may be at ${match.camera}. `];
+  // The Live view shows it already, so there it is only for a screen reader.
+  if (document.querySelector(".alerts")) toast("bad", words).classList.add("unseen");
+  else toast("bad", words, link);
+}

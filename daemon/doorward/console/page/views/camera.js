@@ -1,0 +1,109 @@
+// One camera: its zone, the walk test, its health and its settings.
+
+import { Failure, call, may } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { capital, count, number, percent } from "../lib/format.js";
+import { go } from "../lib/router.js";
+import { refreshStatus, site } from "../lib/site.js";
+import { cameraForm } from "../parts/camera-form.js";
+import { cameraState, watchCamera } from "../parts/camera-tiles.js";
+import { button, card, heading, submit } from "../parts/controls.js";
+import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
+import { callout, facts, shareRow, toast } from "../parts/messages.js";
+import { preview } from "../parts/preview.js";
+import { walkTest } from "../parts/walk-test.js";
+import { zoneLayer } from "../parts/zone.js";
+
+export async function camera({ params: { name }, signal }) {
+  await refreshStatus();
+  const current = () => site.status.cameras.find((camera) => camera.name === name);
+  if (!current()) throw new Failure({ code: "NOT_FOUND", message: "There is no camera of this name." });
+
+  async function update(changes) {
+    await call("UpdateCamera", { camera: { name, ...changes }, updateMask: Object.keys(changes).join() });
+    await refreshStatus();
+  }
+
+  const walk = walkTest();
+  const zone = zoneLayer();
+  const picture = preview(name, signal, { onFaces: walk.onFaces });
+  picture.append(zone.node);
+  const health = el(".stack");
+  watchCamera(name, (camera) => fill(health, healthOf(camera)), signal);
+  return [
+    heading(
+      name,
+      may("UpdateCamera") && button("", "Settings", () => settings(current(), update)),
+      may("DeleteCamera") && !current().configured && button(".danger", "Remove", () => remove(name)),
+    ),
+    el(
+      ".columns",
+      el("figure.card.flush.tile", el(".stage", picture), zoneControls(zone, current, update)),
+      el(".stack", walk.node, card("Health", health)),
+    ),
+  ];
+}
+
+function zoneControls(layer, current, update) {
+  const node = el("figcaption.stack");
+
+  function rest() {
+    const { zone, fixedFields } = current();
+    const fixed = fixedFields.includes("zone");
+    const words = zone.length ? "Nothing in the shaded part is analysed." : "The whole picture is watched. A zone can leave out a street or a photo board.";
+    const change = may("UpdateCamera") && !fixed && button("", zone.length ? "Change the zone" : "Draw a zone", edit);
+    layer.show(zone);
+    return fill(node, el(".row.apart", el("p.grow.quiet", words, fixed && " The configuration sets the zone."), change));
+  }
+
+  const done = () => rest().querySelector("button").focus();
+  const save = (zone) => update({ zone }).then(done);
+
+  function edit() {
+    fill(
+      node,
+      el("p", "Drag the corners. Press the picture to add one, and twice on a corner to remove it."),
+      el("small.wide-only", "By keyboard: the arrows move a corner, Enter adds one, and Delete removes it."),
+      buttons(done, button("", "Watch everything", () => save([])), button(".primary", "Save the zone", () => save(layer.corners()))),
+    );
+    layer.edit(current().zone);
+  }
+
+  return rest();
+}
+
+function healthOf(camera) {
+  const { reason, width, height, visits, matches, framesDropped, unusableShare, flaws } = camera;
+  const missed = `${percent(unusableShare)} of visits gave no usable view, so nobody could have been named in them.`;
+  return [
+    reason && callout("warn", reason),
+    facts(
+      ["State", cameraState(camera)],
+      ["Address", el("code", camera.url)],
+      ["Picture", width > 0 && `${width} × ${height}`],
+      ["Since the start", `${count(visits, "visit")}, ${count(matches, "match", "matches")}`],
+      ["Frames skipped", +framesDropped > 0 && number(framesDropped)],
+    ),
+    +visits > 0 && el("p", unusableShare ? missed : "Every visit gave a usable view."),
+    flaws.map(({ flaw, share, advice }) => shareRow(capital(flaw), share, "warn", advice)),
+  ];
+}
+
+function settings(camera, update) {
+  dialog(`Settings of ${camera.name}`, ({ close }) => {
+    async function save(changes) {
+      if (Object.keys(changes).length) await update(changes);
+      close();
+    }
+    return cameraForm({ camera, save, footer: (test) => buttons(close, test, submit("Save")) });
+  });
+}
+
+function remove(name) {
+  confirmFirst(`Remove ${name}?`, "It will no longer be watched. Its past matches stay.", "Remove", async () => {
+    await call("DeleteCamera", { name });
+    await refreshStatus();
+    toast("good", `Removed ${name}.`);
+    go("cameras");
+  });
+}

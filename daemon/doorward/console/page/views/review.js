@@ -1,0 +1,99 @@
+// Matches, waiting or past, with one of them open to judge.
+
+import { call } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { remember } from "../lib/router.js";
+import { onEvent, site, watch } from "../lib/site.js";
+import { button, card, heading } from "../parts/controls.js";
+import { matchFilters } from "../parts/match-filters.js";
+import { matchRow } from "../parts/match-row.js";
+import { matchSheet } from "../parts/match-sheet.js";
+import { empty, failed, shareRow } from "../parts/messages.js";
+import { pages } from "../parts/pages.js";
+
+export async function review({ params, signal }) {
+  const sheet = el(".stack", { tabindex: -1 });
+  const rows = el("ul.matches", { onclick, onkeydown });
+  const next = button(".primary", "Next match", () => choose(following().id, sheet));
+  const listed = params.subject && (await call("GetSubject", { id: params.subject })).subject;
+  const filters = matchFilters(params, listed, () => {
+    chosen = "";
+    list.load(filters.request());
+  });
+  const list = pages({ method: "ListMatches", field: "events", rows, row: matchRow, nothing, onPage });
+  let chosen = params.match ?? "";
+  let events = [];
+
+  function following() {
+    const place = events.findIndex(({ id }) => id === chosen);
+    return events[place + 1] ?? (place > 0 ? events[0] : null);
+  }
+
+  function nothing() {
+    return filters.untouched()
+      ? empty("check", "All caught up", "No match is waiting for a verdict.")
+      : empty("review", "No such matches", "Nothing that is kept fits these filters.");
+  }
+
+  // An open match stays open when newer ones arrive, so that a verdict never lands on another.
+  function onPage(found) {
+    events = found;
+    if (chosen) mark();
+    else choose(events[0]?.id ?? "");
+  }
+
+  function mark() {
+    for (const link of rows.querySelectorAll("a")) link.ariaCurrent = link.dataset.id === chosen || null;
+    next.hidden = !following();
+    if (!signal.aborted) remember({ ...filters.params(), match: chosen });
+  }
+
+  async function choose(id, thenFocus) {
+    chosen = id;
+    mark();
+    sheet.inert = true; // It still shows the last one.
+    const onJudged = () => id === chosen && choose(id, next);
+    const content = id && (await matchSheet(id, { onJudged, next }).catch((failure) => card(null, failed(failure, onJudged))));
+    if (id !== chosen) return;
+    fill(sheet, content).inert = false;
+    thenFocus?.focus();
+  }
+
+  function onclick(event) {
+    const id = event.target.closest("a")?.dataset.id;
+    if (!id || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    choose(id, sheet);
+  }
+
+  function onkeydown(event) {
+    const side = { ArrowUp: "previousSibling", ArrowDown: "nextSibling" }[event.key];
+    const link = side && event.target.closest("li")[side]?.firstChild;
+    if (!link) return;
+    event.preventDefault();
+    link.focus();
+    choose(link.dataset.id);
+  }
+
+  await Promise.all([chosen && choose(chosen), list.load(filters.request())]);
+  watch("alerts", list.refresh, signal);
+  onEvent(({ review, erasure }) => {
+    const judgedElsewhere = review?.matchId === chosen && !sheet.contains(document.activeElement);
+    const erased = erasure && sheet.querySelector(`a[href$="${CSS.escape(erasure.subjectId)}"]`);
+    if (judgedElsewhere || erased) choose(chosen);
+  }, signal);
+  return [
+    heading("Review"),
+    sheet,
+    el(".columns.review", el(".stack", filters.node, el(".card.flush", rows, list.foot)), rejections()),
+  ];
+
+  function rejections() {
+    const shares = el(".stack");
+    const row = ({ name, rejectedShare, matchesReviewed }) =>
+      shareRow(name, rejectedShare, "warn", `Of ${count(matchesReviewed, "reviewed match", "reviewed matches")}`);
+    watch("status", ({ cameras }) => fill(shares, cameras.map(row)), signal);
+    return site.status.cameras.length > 0 && card("Share rejected", shares);
+  }
+}

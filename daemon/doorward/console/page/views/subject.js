@@ -1,0 +1,110 @@
+// One subject: who, why, until when, and their photos.
+
+import { call, download, may } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+import { day } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { address, go } from "../lib/router.js";
+import { onEvent, refreshAlerts, refreshStatus } from "../lib/site.js";
+import { button, card, form, heading, iconButton, submit } from "../parts/controls.js";
+import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
+import { enrolForm } from "../parts/enrol-form.js";
+import { matchRow } from "../parts/match-row.js";
+import { badge, callout, empty, facts, toast } from "../parts/messages.js";
+import { photoTray } from "../parts/photo-tray.js";
+import { enrolledFace } from "../parts/pictures.js";
+import { renew, subjectFields, termBadge } from "../parts/subject-parts.js";
+
+export async function subject({ params: { id }, signal }) {
+  const node = el(".stack");
+
+  async function refresh() {
+    const [{ subject }, { events }] = await Promise.all([
+      call("GetSubject", { id }),
+      call("ListMatches", { subjectId: id, pageSize: 5 }),
+    ]);
+    const expired = subject.state === "SUBJECT_STATE_EXPIRED";
+    fill(
+      node,
+      heading(subject.name, actions(subject, refresh)),
+      expired && callout("warn", "This entry has expired. It no longer matches, and will be erased unless it is renewed."),
+      el(".columns", el(".stack", entry(subject), photos(subject, refresh)), matches(id, events)),
+    );
+  }
+
+  await refresh();
+  onEvent(({ erasure }) => erasure?.subjectId === id && go("subjects"), signal);
+  return node;
+}
+
+function actions(subject, refresh) {
+  const { id } = subject;
+  return [
+    may("UpdateSubject") && button("", "Edit", () => edit(subject, refresh)),
+    may("RenewSubjects") && button("", "Renew", () => renew([id], refresh)),
+    may("ExportSubject") && button("", "Export", () => download("ExportSubject", { id }, `subject-${id}.zip`)),
+    may("DeleteSubject") && button(".danger", "Erase", () => erase(subject)),
+  ];
+}
+
+function entry(subject) {
+  const trail = may("ListAuditEntries") && el("a", { href: address("audit", { subject: subject.id }) }, "Who did what");
+  return card(
+    "Entry",
+    facts(
+      ["Category", subject.category && badge("plain", subject.category)],
+      ["Reason", el(subject.reason ? "span.prose" : "span.quiet", subject.reason || "None given")],
+      ["Listed", [day(subject.createTime), " by ", subject.author]],
+      ["Expires", [day(subject.expireTime), " ", termBadge(subject)]],
+      ["Audit trail", trail],
+    ),
+  );
+}
+
+function photos({ id: subjectId, photos }, refresh) {
+  function figure({ id: photoId, createTime }, place) {
+    const erasePhoto = () => call("DeletePhoto", { subjectId, photoId }).then(refresh);
+    const ask = () => confirmFirst("Remove this photo?", "It is erased for good.", "Remove", erasePhoto);
+    const remove = may("DeletePhoto") && photos.length > 1 && iconButton("cross", `Remove photo ${place + 1}`, ask);
+    return el("figure", enrolledFace(subjectId, photoId, `Photo ${place + 1}`), el("figcaption.row.apart", el("small", day(createTime)), remove));
+  }
+  const add = may("AddPhotos") && button("", [icon("plus"), "Add photos"], () => addPhotos(subjectId, refresh));
+  return card(null, el(".row.apart", el("h2", "Photos"), add), el(".gallery", photos.map(figure)));
+}
+
+function matches(id, events) {
+  const all = el(".more", el("a", { href: address("review", { subject: id, verdict: "unspecified" }) }, "See all their matches"));
+  const list = [el("ul.matches", events.map(matchRow)), all];
+  const none = empty("review", "Not seen", "No match with them is on record.");
+  return el("section.card.flush", el("h2", "Latest matches"), events.length ? list : none);
+}
+
+function edit(subject, refresh) {
+  dialog("Edit the entry", ({ close }) => {
+    async function save(values) {
+      const changed = Object.keys(values).filter((name) => values[name] !== subject[name]);
+      if (changed.length) await call("UpdateSubject", { subject: { id: subject.id, ...values }, updateMask: changed.join() });
+      close();
+      await Promise.all([refresh(), refreshAlerts()]);
+    }
+    return form(save, [subjectFields(subject), buttons(close, submit("Save"))]);
+  });
+}
+
+function addPhotos(subjectId, refresh) {
+  dialog("Add photos", ({ close, signal }) => {
+    const tray = photoTray(signal, subjectId);
+    const send = (_, request) => call("AddPhotos", { subjectId, ...request }).then(close).then(refresh);
+    return [tray.node, enrolForm(tray, send, [buttons(close, submit("Add"))])];
+  });
+}
+
+function erase({ id, name }) {
+  const text = "Their name, photos, templates, matches and crops go for good. Backups made earlier still hold them.";
+  confirmFirst(`Erase ${name}?`, text, "Erase for good", async () => {
+    await call("DeleteSubject", { id });
+    await refreshStatus();
+    toast("good", "Erased.");
+    go("subjects");
+  });
+}
