@@ -8,14 +8,12 @@
 Results are the messages of `doorward.v1`. One client may serve many threads.
 """
 
-import socket
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Self, TypeVar, cast
-from urllib.parse import quote
+from typing import Literal, Self, TypeVar, cast
 
 import grpc
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -27,6 +25,7 @@ from doorward.locations import find_socket
 from doorward.v1 import (
     MAX_MESSAGE_BYTES,
     REFUSAL_KEY,
+    access_pb2,
     admin_pb2,
     cameras_pb2,
     common_pb2,
@@ -35,23 +34,25 @@ from doorward.v1 import (
 )
 from doorward.v1.admin_pb2_grpc import AdminServiceStub
 from doorward.v1.cameras_pb2_grpc import CameraServiceStub
+from doorward.v1.channel import Tls, answers, bearer, open_channel, remote_address
 from doorward.v1.events_pb2_grpc import EventServiceStub
 from doorward.v1.watchlist_pb2_grpc import WatchListServiceStub
 
 _CALL_SECONDS = 120  # A hundred large photos on a busy machine.
 _PAUSE_SECONDS = 0.1
 _PAGE_SIZE = 1000
-_CHANNEL_OPTIONS = [
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
-]
 # How a daemon that is killed, stopping or not yet started looks to a caller.
 _GONE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
+RoleName = Literal["viewer", "operator", "admin"]
 Request = TypeVar("Request", bound=Message)
 Response = TypeVar("Response")
+Piece = TypeVar(
+    "Piece",
+    admin_pb2.ExportAuditResponse,
+    admin_pb2.ExportSubjectResponse,
+    admin_pb2.CreateBackupResponse,
+)
 
 
 class Unreachable(DoorwardError):
@@ -69,21 +70,30 @@ class Refused(DoorwardError):
 class Client:
     """Calls the daemon that runs on `state`, or else the service, or else the user's own.
 
+    With `address`, as HOST:PORT, it calls over TCP, which needs a `token`. It uses TLS if `tls` is
+    given, and always beyond loopback.
+
     If the daemon goes away, a call is retried for `patience` seconds. That is safe, since each
     change carries a request id. A daemon that was never there is reported at once.
     """
 
     def __init__(
-        self, state: Path | None = None, *, patience: float = 15, clock: Clock | None = None
+        self,
+        state: Path | None = None,
+        *,
+        address: str | None = None,
+        token: str | None = None,
+        tls: Tls | None = None,
+        patience: float = 15,
+        clock: Clock | None = None,
     ) -> None:
-        self._socket = find_socket(state)
+        self._route = find_socket(state) if address is None else remote_address(address)
+        self._metadata = () if token is None else (("authorization", bearer(token)),)
         self._patience = patience
         self._clock = clock or Clock()
         self._found = False
         self._closed = threading.Event()
-        self._channel = grpc.insecure_channel(
-            f"unix://{quote(bytes(self._socket))}", _CHANNEL_OPTIONS
-        )
+        self._channel = open_channel(self._route, tls)
         self._admin = AdminServiceStub(self._channel)
         self._cameras = CameraServiceStub(self._channel)
         self._events = EventServiceStub(self._channel)
@@ -204,6 +214,50 @@ class Client:
         )
         return self._call(self._events.ReviewMatch, request).event
 
+    def explain(self, subject_id: str) -> bytes:
+        """A PNG of what sets the subject apart from others on the list."""
+        request = watchlist_pb2.ExplainSubjectRequest(id=subject_id)
+        return self._call(self._list.ExplainSubject, request).image
+
+    def export(self, subject_id: str) -> Iterator[bytes]:
+        """The pieces of a ZIP file of all that is held on the subject."""
+        request = admin_pb2.ExportSubjectRequest(id=subject_id)
+        return self._download(self._admin.ExportSubject, request)
+
+    def audit(self, *, subject_id: str = "", as_json: bool = False) -> Iterator[bytes]:
+        """The pieces of the audit trail, as CSV or as JSON lines."""
+        kind = admin_pb2.AUDIT_FORMAT_JSON_LINES if as_json else admin_pb2.AUDIT_FORMAT_CSV
+        request = admin_pb2.ExportAuditRequest(format=kind, subject_id=subject_id)
+        return self._download(self._admin.ExportAudit, request)
+
+    def backup(self) -> Iterator[bytes]:
+        """The pieces of a file for `doorward restore`."""
+        return self._download(self._admin.CreateBackup, admin_pb2.CreateBackupRequest())
+
+    def create_token(
+        self, name: str, role: RoleName, expires: datetime | None = None
+    ) -> admin_pb2.CreateTokenResponse:
+        token = admin_pb2.Token(name=name, role=_role(role))
+        if expires:
+            token.expire_time.FromDatetime(expires.astimezone())
+        request = admin_pb2.CreateTokenRequest(token=token)
+        return self._call(self._admin.CreateToken, request, patience=0)
+
+    def tokens(self) -> Sequence[admin_pb2.Token]:
+        """The tokens and sessions in force."""
+        return self._call(self._admin.ListTokens, admin_pb2.ListTokensRequest()).tokens
+
+    def revoke_token(self, token_id: str) -> None:
+        request = admin_pb2.RevokeTokenRequest(id=token_id, request_id=_request_id())
+        self._call(self._admin.RevokeToken, request)
+
+    def sign_in_code(
+        self, name: str = "", role: RoleName = "admin"
+    ) -> admin_pb2.CreateSignInCodeResponse:
+        """A one-time code, and the link that takes it to the console."""
+        request = admin_pb2.CreateSignInCodeRequest(name=name, role=_role(role))
+        return self._call(self._admin.CreateSignInCode, request)
+
     def watch(
         self,
         after: int | None = None,
@@ -234,7 +288,7 @@ class Client:
         self._find_daemon()
         connected, last_heard = False, self._clock.monotonic()
         while not self._closed.is_set():
-            stream = self._events.WatchEvents(request)
+            stream = self._events.WatchEvents(request, metadata=self._metadata)
             try:
                 for message in stream:
                     if not connected:
@@ -274,7 +328,7 @@ class Client:
         deadline = None
         while True:
             try:
-                return method(request, timeout=timeout)
+                return method(request, timeout=timeout, metadata=self._metadata)
             except grpc.RpcError as error:
                 failure, now = self._failure(error), self._clock.monotonic()
                 deadline = deadline or now + (self._patience if patience is None else patience)
@@ -282,20 +336,22 @@ class Client:
                 if not gone or now >= deadline or self._closed.wait(_PAUSE_SECONDS):
                     raise failure from None
 
-    def _find_daemon(self) -> None:
-        """Try the socket by hand the first time, since gRPC would not say why it cannot."""
-        if self._found:
-            return
+    def _download(
+        self, method: "grpc.UnaryStreamMultiCallable[Request, Piece]", request: Request
+    ) -> Iterator[bytes]:
+        self._find_daemon()
+        stream = method(request, metadata=self._metadata)
         try:
-            with socket.socket(socket.AF_UNIX) as probe:
-                probe.connect(bytes(self._socket))
-        except PermissionError as error:
-            raise DoorwardError(
-                f"You may not use the daemon's socket {self._socket}: "
-                "join its group (doorward, for the service) and log in again."
-            ) from error
-        except OSError as error:
-            raise self._unreachable() from error
+            for piece in stream:
+                yield piece.data
+        except grpc.RpcError as error:
+            raise self._failure(error) from None
+        finally:
+            stream.cancel()
+
+    def _find_daemon(self) -> None:
+        if not self._found and not answers(self._route):
+            raise self._unreachable()
         self._found = True
 
     def _failure(self, error: grpc.RpcError) -> DoorwardError:
@@ -309,10 +365,16 @@ class Client:
         return DoorwardError(f"The daemon failed ({error.details()}): look at its log.")
 
     def _unreachable(self) -> Unreachable:
-        return Unreachable(
-            f"No daemon answers at {self._socket}: "
+        advice = (
             "start one with `doorward serve`, or name its folder with --state."
+            if isinstance(self._route, Path)
+            else "check its --listen, and that --tls-ca, --tls-cert and --tls-key suit its TLS."
         )
+        return Unreachable(f"No daemon answers at {self._route}: {advice}")
+
+
+def _role(name: RoleName) -> access_pb2.Role.ValueType:
+    return access_pb2.Role.Value(f"ROLE_{name.upper()}")
 
 
 def _request_id() -> str:

@@ -1,8 +1,11 @@
-"""Where the daemon keeps its state, and where its clients find its socket."""
+"""Where the daemon keeps its state, and where its clients find it."""
 
 import hashlib
+import ipaddress
 import os
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
 
 import platformdirs
 
@@ -11,6 +14,37 @@ from doorward.errors import DoorwardError
 SOCKET_NAME = "doorward.sock"
 SERVICE_SOCKET = Path("/run/doorward") / SOCKET_NAME
 LONGEST_SOCKET_PATH = 107  # Bytes: the size of sockaddr_un's field, less its terminator.
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+def parse_address(text: str) -> Address | None:
+    """The `HOST:PORT` in `text`, or None if there is none. With no host it is loopback."""
+    try:
+        parts = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
+        if parts.port is not None and not parts.path:
+            return Address(parts.hostname or "127.0.0.1", parts.port)
+    except ValueError:
+        pass
+    return None
+
+
+def socket_target(path: Path) -> str:
+    """A socket's name as gRPC takes it."""
+    return f"unix:{quote(bytes(path))}"
 
 
 def default_state() -> Path:

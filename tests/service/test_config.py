@@ -12,7 +12,6 @@ from doorward.service.config import (
     Config,
     RetentionConfig,
     load_config,
-    parse_address,
 )
 
 SAMPLE = Path(__file__).parents[2] / "configs/doorward.toml"
@@ -123,4 +122,4 @@ def test_options_beat_the_file_and_cameras_are_merged_by_name(load, tmp_path):
     [("9000", "127.0.0.1:9000"), (":9000", "127.0.0.1:9000"), ("[::1]:9000", "[::1]:9000")],
 )
 def test_an_address_with_no_host_is_loopback(text, address):
-    assert str(parse_address("metrics", text)) == address
+    assert str(Config(metrics=text).metrics_address) == address

@@ -117,6 +117,6 @@ def test_a_newer_format_is_refused_untouched(tmp_path, clock):
 
 def test_a_damaged_file_is_refused_untouched(tmp_path, clock):
     (tmp_path / FILE_NAME).write_bytes(b"not a database" * 100)
-    with pytest.raises(StorageFailed, match="Restore a backup"):
+    with pytest.raises(StorageFailed, match="restore a backup"):
         Store(tmp_path, clock, "node")
     assert folder_bytes(tmp_path) == b"not a database" * 100

@@ -22,7 +22,7 @@ MODELS = (_OUTSIDE / "models").absolute()
 
 
 class DaemonProcess:
-    """It keeps its state and log in `folder`. Metrics are off unless `arguments` say otherwise."""
+    """It keeps its state and log in `folder`. Metrics and console are off unless asked for."""
 
     def __init__(self, folder, *arguments, environment=()):
         self.state = Path(folder) / "state"
@@ -50,7 +50,8 @@ class DaemonProcess:
 
     @property
     def command(self):
-        return [*DOORWARD, "serve", "--state", self.state, "--metrics", "off", *self.arguments]
+        quiet = "--metrics", "off", "--console", "off"
+        return [*DOORWARD, "serve", "--state", self.state, *quiet, *self.arguments]
 
     def start(self):
         """Returns once it answers."""

@@ -2,9 +2,9 @@ import threading
 from datetime import timedelta
 
 import pytest
-from doorward.encoding.profile import load_profile
 
 from doorward.catalog import Catalog
+from doorward.encoding.profile import load_profile
 from doorward.store.audit import Origin
 from doorward.store.store import Store
 from doorward.watchlist.enrolment import Enrolment, Offer, Upload
@@ -52,7 +52,7 @@ class Site:
         return subject.key in self.list.index.gallery()
 
     def actions(self):
-        return [entry.action for entry in self.store.audit.entries()]
+        return [entry.action for page in self.store.audit.pages() for entry in page]
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ from doorward.watchlist.enrolment import (
     Upload,
 )
 from doorward.watchlist.portraits import LONGEST_SIDE, describe_again
+from doorward.watchlist.roster import Query
 from doorward.watchlist.watchlist import NameTaken
 from tests.support.people import nobody, pair, photo
 from tests.support.state import folder_bytes, pieces
@@ -174,7 +175,7 @@ def test_forgetting_leaves_nothing_but_the_audit_trail(site):
     assert not any(secret in folder_bytes(site.folder) for secret in secrets)
     assert (site.searched_for(subject), site.searched_for(other)) == (False, True)
     assert site.list.matchable(subject.key) is None
-    last = site.store.audit.entries()[-1]
+    [last] = site.store.audit.latest(None, 1)
     assert (last.action, last.author, last.subject_id) == ("erase", "officer", subject.id)
 
 
@@ -185,11 +186,11 @@ def test_renaming_frees_the_old_name_and_cannot_take_anothers(site):
         site.list.update(subject.id, {"name": "SUBJECT 2"}, LOCAL)
     site.list.update(subject.id, {"name": "Subject 3"}, LOCAL)
     assert site.list.roster.named("Subject 1") is None
-    assert [each.name for each in site.list.roster.page("", 9).subjects] == [
+    assert [each.name for each in site.list.roster.page(Query(), None, 9).subjects] == [
         "Subject 2",
         "Subject 3",
     ]
-    assert site.store.audit.entries()[-1].targets == ("name",)
+    assert site.store.audit.latest(None, 1)[0].targets == ("name",)
 
 
 def test_a_matcher_that_fits_models_catches_up_after_enrolment(site):

@@ -33,7 +33,8 @@ and in another terminal:
 def demo() -> None:
     """Run the daemon on a made-up clip, enrol someone while it plays, and stream the matches.
 
-    It needs no network and leaves nothing behind. On a terminal it stays up until Ctrl-C.
+    It needs no network and leaves nothing behind. On a terminal it prints a link to the console,
+    and stays up until Ctrl-C.
     """
     from doorward.cli.demo_clip import enrolment_photo, write_clip  # Slow, and not for --help.
 
@@ -49,7 +50,8 @@ def demo() -> None:
             _tour(client, daemon, enrolment_photo())
             click.echo(_YOUR_OWN.format(program=_program()))
             if sys.stdout.isatty():
-                print_line(f"Still watching. Try `{_program()} status --state {state}`.")
+                print_line(f"Still watching. The console: {client.sign_in_code('demo').url}")
+                print_line(f"That link works once. For another: {_program()} login --state {state}")
                 print_line("Ctrl-C stops it.")
                 daemon.wait()
 
@@ -90,6 +92,7 @@ def _print_matches(client: Client) -> None:
 def _daemon(state: Path, clip: Path) -> Iterator["subprocess.Popen[bytes]"]:
     """Its log is shown only if something goes wrong."""
     options = [f"--state={state}", f"--camera=door={clip}", "--metrics=127.0.0.1:0"]
+    options.append("--console=127.0.0.1:0" if sys.stdout.isatty() else "--console=off")
     log = clip.with_name("daemon.log")
     with log.open("wb") as sink:
         command = [sys.executable, "-m", "doorward.cli", "serve", *options]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import click
 
-from doorward.cli.options import json_option, state_option
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option
 from doorward.cli.output import note, print_json, print_line, progress
 from doorward.cli.roster import Entry, Rejection, read_roster
 from doorward.cli.subjects import entry_options
@@ -28,7 +29,7 @@ Outcome = tuple[Entry, CreateSubjectResponse] | Rejection
 @click.command("import")
 @click.argument("source", metavar="FOLDER|FILE.csv", type=click.Path(path_type=Path))
 @entry_options
-@state_option
+@with_client
 @json_option
 def import_subjects(
     source: Path,
@@ -36,7 +37,7 @@ def import_subjects(
     reason: str,
     expires: datetime | None,
     force: bool,
-    state: Path | None,
+    client: Client,
     as_json: bool,
 ) -> None:
     """Enrol many people. It is safe to run again.
@@ -50,14 +51,13 @@ def import_subjects(
         note(f"These columns are not used: {', '.join(roster.ignored_columns)}.")
     people = [_filled(entries, category, reason, expires) for entries in roster.people]
     tally: Counter[str] = Counter()
-    with Client(state) as client:
-        client.status()
-        for rejection in roster.rejections:
-            _report(rejection, tally, as_json)
-        with progress("Enrolling", sum(map(len, people))) as advance:
-            for outcome in _enrol_all(client, people, force):
-                _report(outcome, tally, as_json)
-                advance(1)
+    client.status()
+    for rejection in roster.rejections:
+        _report(rejection, tally, as_json)
+    with progress("Enrolling", sum(map(len, people))) as advance:
+        for outcome in _enrol_all(client, people, force):
+            _report(outcome, tally, as_json)
+            advance(1)
     (note if as_json else print_line)(
         f"New subjects: {tally['created']}. Photos added: {tally['added']}. "
         f"Already there: {tally['unchanged']}. Refused: {tally['refused']}."

@@ -1,6 +1,6 @@
 """Options that several commands share.
 
-The three that `serve` takes are None when absent, so that a configuration file can fill them.
+Those that `serve` takes are None when absent, so that a configuration file can fill them.
 """
 
 from pathlib import Path
@@ -18,6 +18,12 @@ profile_option = click.option(
     "--profile",
     type=click.Choice(["auto", "classic", "neural"]),
     help="How faces are found and described. [default: auto, neural if its models are here]",
+)
+embedder_option = click.option(
+    "--embedder",
+    type=click.Path(readable=False),
+    metavar="FILE.toml",
+    help="The manifest of another embedder for the neural profile. [default: MobileFaceNet]",
 )
 matcher_option = click.option(
     "--matcher",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from doorward.cli.options import (
+    embedder_option,
     false_alert_rate_option,
     json_option,
     matcher_option,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     help="A folder of photos for each person to look for.",
 )
 @profile_option
+@embedder_option
 @false_alert_rate_option
 @matcher_option
 @json_option
@@ -37,6 +39,7 @@ def scan(
     source: Path,
     watchlist: Path,
     profile: "ProfileName | None",
+    embedder: str | None,
     false_alert_rate: float | None,
     matcher: "MatcherName | None",
     as_json: bool,
@@ -46,11 +49,13 @@ def scan(
     A folder counts as one camera. If a file is broken, the rest are still scanned and the exit
     status is 1.
     """
+    if embedder and profile == "classic":
+        raise click.UsageError("The classic profile has no embedder: leave one of the two out.")
     files = _files(source)
     people = photos_by_person(watchlist)
     from doorward.cli.scanner import Scanner  # Slow to import, so the paths are checked first.
 
-    scanner = Scanner(people, profile or "auto", matcher or "tree", false_alert_rate)
+    scanner = Scanner(people, profile or "auto", embedder, matcher or "tree", false_alert_rate)
     seen = matched = broken = 0
     with progress("Scanning", len(files) if len(files) > 1 else None) as advance:
         for path in files:

@@ -12,7 +12,7 @@ from doorward.catalog import Catalog
 from doorward.cli.findings import Finding
 from doorward.cli.output import note, progress
 from doorward.clock import Clock
-from doorward.encoding.profile import CLASSIC_NOTICE, Profile, load_profile
+from doorward.encoding.profile import CLASSIC_NOTICE, DEFAULT_EMBEDDER, Profile, load_profile
 from doorward.encoding.settings import ProfileName
 from doorward.errors import DoorwardError
 from doorward.faces.portrait import UnusablePhoto, portrait_face
@@ -34,10 +34,11 @@ class Scanner:
         self,
         people: Mapping[str, list[Path]],
         profile: ProfileName,
+        embedder: str | None,
         matcher: MatcherName,
         false_alert_rate: float | None,
     ) -> None:
-        self._profile = load_profile(profile, Catalog())
+        self._profile = load_profile(profile, Catalog(), embedder or DEFAULT_EMBEDDER)
         if profile == "auto" and self._profile.name == "classic":
             note(CLASSIC_NOTICE)
         samples = _describe_people(self._profile, people)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from doorward.cli.options import (
+    embedder_option,
     false_alert_rate_option,
     matcher_option,
     profile_option,
@@ -44,12 +45,28 @@ def _cameras(
     help="An RTSP or HTTP stream, a device, or a video file, which loops. Repeat it for more.",
 )
 @click.option(
+    "--listen",
+    metavar="ADDRESS",
+    help="Also take gRPC calls on this TCP address, from holders of tokens. [default: off]",
+)
+@click.option(
+    "--console", metavar="ADDRESS|off", help="Where the web page is. [default: 127.0.0.1:8750]"
+)
+@click.option(
+    "--tls-cert", metavar="FILE", help="The daemon's certificate, needed beyond loopback."
+)
+@click.option("--tls-key", metavar="FILE", help="The certificate's private key.")
+@click.option(
+    "--tls-client-ca", metavar="FILE", help="Take only gRPC clients whom this authority signed."
+)
+@click.option(
     "--metrics",
     metavar="ADDRESS|off",
     help="Where Prometheus can scrape. [default: 127.0.0.1:9750]",
 )
 @click.option("--socket", metavar="PATH", help="Where clients call. [default: in the state folder]")
 @profile_option
+@embedder_option
 @false_alert_rate_option
 @matcher_option
 def serve(config_file: Path | None, state: Path | None, **overrides: object) -> None:

@@ -1,10 +1,10 @@
 """`doorward status`."""
 
-from pathlib import Path
 
 import click
 
-from doorward.cli.options import json_option, state_option
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option
 from doorward.cli.output import counted, print_json, print_line, print_table
 from doorward.cli.records import local_time, utc_time, word
 from doorward.client import Client
@@ -21,12 +21,11 @@ from doorward.v1.cameras_pb2 import Camera, CameraState
     metavar="SECONDS",
     help="How long to wait for the daemon to be ready.",
 )
-@state_option
+@with_client
 @json_option
-def status(wait: float, state: Path | None, as_json: bool) -> None:
+def status(wait: float, client: Client, as_json: bool) -> None:
     """Show how the daemon and its cameras are doing. The exit status is 0 once it is ready."""
-    with Client(state) as client:
-        report = client.status(wait)
+    report = client.status(wait)
     if as_json:
         print_json(_record(report))
     else:
@@ -45,6 +44,10 @@ def _show(report: GetStatusResponse) -> None:
         f"{counted(report.subjects, 'subject')} ({report.subjects_expiring} expiring, "
         f"{report.subjects_expired} expired), profile {report.profile}, matcher {report.matcher}."
     )
+    if report.console_url:
+        print_line(f"Console: {report.console_url} (`doorward login` signs in)")
+    if report.listen_address:
+        print_line(f"gRPC over TCP: {report.listen_address}")
     if report.metrics_address:
         print_line(f"Metrics: http://{report.metrics_address}/metrics")
     print_line("")
@@ -52,7 +55,7 @@ def _show(report: GetStatusResponse) -> None:
         headings = ["Camera", "State", "Picture", "Visits", "Matches", "Dropped", "Address"]
         print_table(headings, map(_camera_row, report.cameras))
     else:
-        print_line("No camera is set up: start the daemon with --camera NAME=URL.")
+        print_line("No camera is set up: add one in the console, or with `serve --camera`.")
     troubles = [f"{camera.name}: {camera.reason}" for camera in report.cameras if camera.reason]
     for line in [*troubles, *report.notices]:
         print_line("")
@@ -70,13 +73,20 @@ def _record(report: GetStatusResponse) -> dict[str, object]:
     return _fields(report) | {
         "start_time": utc_time(report.start_time),
         "notices": list(report.notices),
-        "cameras": [
-            _fields(camera) | {"state": word(CameraState.Name(camera.state))}
-            for camera in report.cameras
-        ],
+        "cameras": [*map(_camera_record, report.cameras)],
+    }
+
+
+def _camera_record(camera: Camera) -> dict[str, object]:
+    return _fields(camera) | {
+        "state": word(CameraState.Name(camera.state)),
+        "zone": [[corner.x, corner.y] for corner in camera.zone],
+        "fixed_fields": list(camera.fixed_fields),
+        "flaws": {share.flaw: share.visits for share in camera.flaws},
     }
 
 
 def _fields(message: GetStatusResponse | Camera) -> dict[str, object]:
     """Protobuf's own JSON would leave out zeros, and put large numbers in quotes."""
-    return {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+    names = (field.name for field in message.DESCRIPTOR.fields)
+    return {name: getattr(message, name) for name in names if name != "password"}

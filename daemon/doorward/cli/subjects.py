@@ -7,9 +7,11 @@ from pathlib import Path
 
 import click
 
-from doorward.cli.options import json_option, state_option
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option
 from doorward.cli.output import counted, note, plain, print_json, print_line, print_table
 from doorward.cli.records import box_list, local_time, utc_time, word
+from doorward.cli.values import expiry, text
 from doorward.client import Client, Refused
 from doorward.errors import DoorwardError
 from doorward.media.folders import photo_bytes
@@ -17,26 +19,9 @@ from doorward.v1.common_pb2 import Box, Refusal
 from doorward.v1.watchlist_pb2 import PhotoUpload, Subject, SubjectState
 
 
-def _text(text: str) -> str:
+def _box(typed: str) -> Box:
     try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise click.BadParameter("it is not UTF-8: check the terminal's encoding.") from None
-    return text
-
-
-def _expiry(text: str) -> datetime:
-    from doorward.cli.dates import parse_expiry  # `list` need not wait for the parser to load.
-
-    try:
-        return parse_expiry(text)
-    except DoorwardError as error:
-        raise click.BadParameter(plain(str(error))) from error
-
-
-def _box(text: str) -> Box:
-    try:
-        x, y, width, height = map(int, text.strip("[]() ").split(","))
+        x, y, width, height = map(int, typed.strip("[]() ").split(","))
         return Box(x=x, y=y, width=width, height=height)
     except ValueError:
         raise click.BadParameter("give four whole numbers, such as 120,80,64,64.") from None
@@ -52,13 +37,13 @@ def entry_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option(
             "--expires",
-            type=_expiry,
+            type=expiry,
             metavar="DATE",
             help="The entry's last day. [default: the category's term, or 365 days]",
         ),
-        click.option("--reason", type=_text, default="", metavar="TEXT", help="Why it is listed."),
+        click.option("--reason", type=text, default="", metavar="TEXT", help="Why it is listed."),
         click.option(
-            "--category", type=_text, default="", metavar="WORD", help="Such as staff or barred."
+            "--category", type=text, default="", metavar="WORD", help="Such as staff or barred."
         ),
     ):
         command = option(command)
@@ -66,14 +51,14 @@ def entry_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("name", type=_text)
+@click.argument("name", type=text)
 @click.argument("photos", metavar="PHOTO...", nargs=-1, type=click.Path(path_type=Path))
 @entry_options
 @click.option("--box", type=_box, metavar="X,Y,W,H", help="Which face, where there are several.")
 @click.option(
-    "--camera", type=_text, default="", metavar="NAME", help="Take the face from this live camera."
+    "--camera", type=text, default="", metavar="NAME", help="Take the face from this live camera."
 )
-@state_option
+@with_client
 @json_option
 def enroll(
     name: str,
@@ -84,7 +69,7 @@ def enroll(
     force: bool,
     box: Box | None,
     camera: str,
-    state: Path | None,
+    client: Client,
     as_json: bool,
 ) -> None:
     """Put NAME on the watch list, or give a listed NAME more photos.
@@ -96,18 +81,17 @@ def enroll(
     if box and len(photos) > 1:
         raise click.UsageError("--box chooses a face in one photo: enrol the others separately.")
     uploads = [PhotoUpload(image=photo_bytes(path), box=box) for path in photos]
-    with Client(state) as client:
-        try:
-            response = client.enroll(
-                name,
-                uploads or [PhotoUpload(camera=camera, box=box)],
-                category=category,
-                reason=reason,
-                expires=expires,
-                force=force,
-            )
-        except Refused as error:
-            raise DoorwardError(_explained(error.refusal, photos)) from error
+    try:
+        response = client.enroll(
+            name,
+            uploads or [PhotoUpload(camera=camera, box=box)],
+            category=category,
+            reason=reason,
+            expires=expires,
+            force=force,
+        )
+    except Refused as error:
+        raise DoorwardError(_explained(error.refusal, photos)) from error
     subject = response.subject
     if as_json:
         print_json(_record(subject) | {"created": response.created, "added": response.photos_added})
@@ -120,12 +104,11 @@ def enroll(
 
 
 @click.command("list")
-@state_option
+@with_client
 @json_option
-def list_subjects(state: Path | None, as_json: bool) -> None:
+def list_subjects(client: Client, as_json: bool) -> None:
     """Show the subjects by name, expired ones included."""
-    with Client(state) as client:
-        subjects = list(client.subjects())
+    subjects = list(client.subjects())
     if as_json:
         print_json(*map(_record, subjects))
     elif subjects:
@@ -135,32 +118,32 @@ def list_subjects(state: Path | None, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("who", metavar="NAME|ID", type=_text)
+@click.argument("who", metavar="NAME|ID", type=text)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-@state_option
+@with_client
 @json_option
-def forget(who: str, yes: bool, state: Path | None, as_json: bool) -> None:
+def forget(who: str, yes: bool, client: Client, as_json: bool) -> None:
     """Erase a subject for good, with their photos and matches. On a terminal it asks first."""
-    with Client(state) as client:
-        subject = client.subject(who)
-        if not yes and sys.stdin.isatty():
-            question = f"Erase {plain(subject.name)}, with their photos and matches, for good?"
-            click.confirm(question, abort=True, err=True)
-        client.forget(subject.id)
+    subject = client.subject(who)
+    if not yes and sys.stdin.isatty():
+        question = f"Erase {plain(subject.name)}, with their photos and matches, for good?"
+        click.confirm(question, abort=True, err=True)
+    client.forget(subject.id)
     if as_json:
         print_json({"id": subject.id, "name": subject.name})
     else:
         print_line(f"Erased {subject.name}.")
+    note("Earlier backups and exports still hold this person: delete them, or make new ones.")
 
 
 def _explained(refusal: Refusal, photos: tuple[Path, ...]) -> str:
-    text = refusal.message
+    words = refusal.message
     if photos and refusal.HasField("photo_index"):
-        text = f"{photos[refusal.photo_index]}: {text}"
+        words = f"{photos[refusal.photo_index]}: {words}"
     if len(refusal.boxes) > 1:
         choices = (f"--box {','.join(map(str, box_list(box)))}" for box in refusal.boxes)
-        text += f" Add {' or '.join(choices)}."
-    return text
+        words += f" Add {' or '.join(choices)}."
+    return words
 
 
 def _record(subject: Subject) -> dict[str, object]:

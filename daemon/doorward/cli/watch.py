@@ -1,11 +1,11 @@
 """`doorward watch`."""
 
 import contextlib
-from pathlib import Path
 
 import click
 
-from doorward.cli.options import json_option, state_option
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option
 from doorward.cli.output import note, print_json, print_line
 from doorward.cli.records import box_list, local_time, utc_time, word
 from doorward.client import Client
@@ -21,10 +21,10 @@ from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
 )
 @click.option("--no-follow", is_flag=True, help="Stop at the newest event.")
 @click.option("--all", "everything", is_flag=True, help="Add reviews, erasures and health.")
-@state_option
+@with_client
 @json_option
 def watch(
-    after: int | None, no_follow: bool, everything: bool, state: Path | None, as_json: bool
+    after: int | None, no_follow: bool, everything: bool, client: Client, as_json: bool
 ) -> None:
     """Stream matches. If the daemon restarts, it resumes with no loss and no repeat."""
 
@@ -32,7 +32,7 @@ def watch(
         if not no_follow:
             note("Watching." if connected else "The daemon went away. Waiting for it.")
 
-    with Client(state) as client, contextlib.suppress(KeyboardInterrupt):
+    with contextlib.suppress(KeyboardInterrupt):
         kinds = [] if everything else [EVENT_KIND_MATCH]
         for event in client.watch(after, follow=not no_follow, kinds=kinds, on_connection=tell):
             if as_json:

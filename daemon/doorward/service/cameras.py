@@ -1,81 +1,53 @@
-"""The daemon's cameras: a worker for each, and what becomes of the things they see."""
+"""The set of cameras: those that the configuration names, and those added through the API."""
 
-import logging
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import timedelta
-from functools import partial
+from contextlib import closing
 from typing import Self
 
-from doorward.clock import Clock
 from doorward.errors import DoorwardError
-from doorward.media.address import CameraAddress
-from doorward.media.box import Box
+from doorward.media import camera as media
+from doorward.media.backlog import Break
+from doorward.media.connection import CameraDown
 from doorward.media.frame import Frame
-from doorward.media.photos import encode_jpeg
-from doorward.pipeline.analyser import Analyser
-from doorward.pipeline.settings import AnalysisSettings
-from doorward.pipeline.sighting import Sighting
-from doorward.pipeline.worker import CameraState, CameraStatus, CameraWorker
+from doorward.service.camera import Camera
+from doorward.service.camera_settings import Values, changed, fixed_fields, joined
 from doorward.service.config import CameraConfig, Config
 from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
-from doorward.store.records import HealthChange, Match, Subject
-from doorward.store.refusals import NotFound
+from doorward.store.audit import Action, Origin
+from doorward.store.refusals import AlreadyExists, InvalidField, LimitReached, NotFound
+from doorward.watchlist.texts import fold
 from doorward.watchlist.watchlist import WatchList
 
-log = logging.getLogger(__name__)
-
+MAX_CAMERAS = 256
 STALL_SECONDS = 45  # Longer than a healthy worker waits for a silent camera.
 STOP_SECONDS = 3
 
 
-@dataclass(slots=True)
-class Tally:
-    """Since the daemon started. Only the camera's own thread writes it."""
-
-    frames_analysed: int = 0
-    frames_dropped: int = 0
-    visits: int = 0
-    unusable_visits: int = 0
-    matches: int = 0
-
-
-@dataclass(slots=True)
-class Camera:
-    name: str
-    address: CameraAddress
-    settings: AnalysisSettings
-    worker: CameraWorker
-    tally: Tally
-    logged: HealthChange | None = None
-
-
 class Cameras:
-    """Starts and stops the workers, and is their `WorkerListener`."""
+    """Thread-safe. A change is on disk before it takes effect."""
 
     def __init__(
-        self,
-        config: Config,
-        watchlist: WatchList,
-        recorder: Recorder,
-        metrics: Metrics,
-        clock: Clock,
+        self, config: Config, watchlist: WatchList, recorder: Recorder, metrics: Metrics
     ) -> None:
-        self._list = watchlist
+        self._config = config
+        self._parts = watchlist, recorder, metrics
         self._store = watchlist.store
-        self._recorder = recorder
-        self._metrics = metrics
-        self._clock = clock
+        self._clock = watchlist.clock
+        self._lock = threading.Lock()
+        self._configured = {camera.name: camera for camera in config.cameras}
+        stored, taken = self._store.cameras.all(), set(map(fold, self._configured))
+        added = [name for name, values in stored.items() if "url" in values]
+        # Replaced whole at each change, so that readers need no lock.
         self._by_name = {
-            camera.name: self._camera(camera, config.analysis_settings(camera))
-            for camera in config.cameras
+            name: self._camera(joined(name, stored.get(name, {}), self._configured.get(name)))
+            for name in [*self._configured, *(name for name in added if fold(name) not in taken)]
         }
 
     def __enter__(self) -> Self:
         for camera in self:
-            log.info("Camera %s: connecting to %s", camera.name, camera.address)
-            camera.worker.start()
+            camera.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -88,72 +60,94 @@ class Cameras:
     def __iter__(self) -> Iterator[Camera]:
         return iter(self._by_name.values())
 
+    def get(self, name: str) -> Camera:
+        if camera := self._by_name.get(name):
+            return camera
+        raise NotFound("There is no camera of that name. `doorward status` lists them.")
+
+    def fixed_fields(self, name: str) -> list[str]:
+        """What the configuration sets. Nothing, for a camera that it does not name."""
+        return fixed_fields(self._configured[name]) if name in self._configured else []
+
     def stalled(self) -> list[str]:
         """The cameras whose thread is stuck or dead. One that is down but retrying is neither."""
         since = self._clock.monotonic() - STALL_SECONDS
         return [camera.name for camera in self if camera.worker.last_progress < since]
 
     def live_frame(self, name: str) -> Frame:
-        if name not in self._by_name:
-            raise NotFound("There is no camera of that name. `doorward status` lists them.")
-        frame = self._by_name[name].worker.latest_frame
+        frame = self.get(name).worker.latest_frame
         if frame is None:
             raise DoorwardError(f'Camera "{name}" has no picture now. `doorward status` says why.')
         return frame
 
     def follow_profile(self) -> None:
-        """Move every camera to the watch list's new profile, without reconnecting."""
-        for camera in self:
-            camera.worker.analyser = self._analyser(camera.name, camera.settings)
+        with self._lock:
+            for camera in self:
+                camera.follow_profile()
 
-    def sighted(self, camera: str, sighting: Sighting) -> None:
-        tally = self._by_name[camera].tally
-        tally.visits += 1
-        tally.unusable_visits += sighting.flaw is not None
-        if subject := self._list.matchable(sighting.subject):
-            tally.matches += 1
-            self._recorder.submit(partial(self._record, camera, subject, sighting))
+    def add(self, name: str, values: Values, origin: Origin) -> Camera:
+        name, values = name.strip(), changed({}, {"url": "", **values})
+        config = joined(name, values, None)
+        with self._lock:
+            if self._store.audit.earlier(origin, Action.ADD_CAMERA):
+                return self.get(name)
+            if fold(name) in map(fold, self._by_name):
+                raise AlreadyExists(f'There is already a camera "{name}": use another name.')
+            if len(self._by_name) >= MAX_CAMERAS:
+                raise LimitReached(f"There are already {MAX_CAMERAS} cameras: remove one first.")
+            camera = self._camera(config)
+            self._store.cameras.save(name, values, origin, Action.ADD_CAMERA)
+            camera.start()
+            self._by_name = {**self._by_name, name: camera}
+        return camera
 
-    def frames(self, camera: str, analysed: int, dropped: int) -> None:
-        tally = self._by_name[camera].tally
-        tally.frames_analysed += analysed
-        tally.frames_dropped += dropped
+    def update(self, name: str, changes: Values, origin: Origin) -> Camera:
+        with self._lock:
+            camera = self.get(name)
+            if self._store.audit.earlier(origin, Action.UPDATE_CAMERA):
+                return camera
+            if fixed := [field for field in self.fixed_fields(name) if field in changes]:
+                raise InvalidField(
+                    f"The daemon's configuration sets this camera's `{fixed[0]}`: change it there."
+                )
+            values = changed(self._store.cameras.all().get(name, {}), changes)
+            config = joined(name, values, self._configured.get(name))
+            self._store.cameras.save(name, values, origin, Action.UPDATE_CAMERA, list(changes))
+            camera.change(config, self._config.analysis_settings(config))
+        return camera
 
-    def stage(self, camera: str, name: str, seconds: float) -> None:
-        self._metrics.stage.labels(name).observe(seconds)
+    def remove(self, name: str, origin: Origin) -> None:
+        with self._lock:
+            if not self._store.audit.earlier(origin, Action.DELETE_CAMERA):
+                camera = self.get(name)
+                if name in self._configured:
+                    raise InvalidField(
+                        "The daemon's configuration names this camera: remove it there."
+                    )
+                self._store.cameras.delete(name, origin)
+                self._by_name = {each.name: each for each in self if each is not camera}
+                camera.worker.stop()
 
-    def state_changed(self, camera: str, status: CameraStatus) -> None:
-        change = HealthChange(status.state.value, status.reason)
-        if status.state is CameraState.CONNECTING or change == self._by_name[camera].logged:
-            return
-        self._by_name[camera].logged = change
-        if status.state is CameraState.WATCHING:
-            log.info("Camera %s: watching at %dx%d", camera, status.width, status.height)
+    def test(self, name: str, values: Values) -> Frame:
+        """One frame from the camera of these `values`, or else from the one of this `name`.
+
+        Raises `CameraDown` with the reason.
+        """
+        if name and "url" not in values:
+            worker = self.get(name).worker
+            if frame := worker.latest_frame:  # Some cameras allow only one connection.
+                return frame
+            config = self.get(name).config
         else:
-            log.warning("Camera %s: %s. %s", camera, status.state, status.reason)
-        self._recorder.submit(partial(self._store.events.add_health_change, camera, change))
+            config = joined("test", changed({}, {"url": "", **values}), None)
+        source = media.Camera(config.address(), self._clock, config.rotate)
+        with closing(source.events()) as events:  # type: ignore[type-var]  # It is a generator.
+            for event in events:
+                if isinstance(event, media.Reading):
+                    return event.frame
+                if isinstance(event, Break) and event.reason:
+                    raise CameraDown(event.reason)
+        raise CameraDown("It gave no picture: check the address.")
 
-    def _record(self, camera: str, subject: Subject, sighting: Sighting) -> None:
-        zero = self._clock.now() - timedelta(seconds=self._clock.monotonic())
-        match = Match(
-            score=float(sighting.score),
-            box=Box(*map(int, sighting.box)),
-            frame_time=zero + timedelta(seconds=sighting.decoded_at),
-            first_view_time=zero
-            + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at),
-        )
-        crop = None if sighting.crop is None else encode_jpeg(sighting.crop)
-        if self._store.events.add_match(camera, subject.key, match, crop):
-            log.info("Camera %s: subject %s, score %.1f", camera, subject.id, match.score)
-
-    def _camera(self, config: CameraConfig, settings: AnalysisSettings) -> Camera:
-        address = config.address()
-        analyser = self._analyser(config.name, settings)
-        worker = CameraWorker(config.name, address, analyser, self, self._clock, config.rotate)
-        return Camera(config.name, address, settings, worker, Tally())
-
-    def _analyser(self, camera: str, settings: AnalysisSettings) -> Analyser:
-        index = self._list.index
-        return Analyser(
-            index.profile, index.gallery, settings, on_stage=partial(self.stage, camera)
-        )
+    def _camera(self, config: CameraConfig) -> Camera:
+        return Camera(config, self._config.analysis_settings(config), *self._parts)

@@ -8,15 +8,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
-from urllib.parse import urlsplit
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from doorward.encoding.settings import ProfileName
 from doorward.errors import DoorwardError
-from doorward.locations import default_state, socket_path
+from doorward.locations import Address, default_state, parse_address, socket_path
 from doorward.matching.settings import MatcherName
 from doorward.media.address import CameraAddress, Transport
 from doorward.pipeline.settings import AnalysisSettings
@@ -29,30 +28,9 @@ Days = Annotated[int, Meta(ge=1, le=36500)]
 FaceSize = Annotated[int, Meta(ge=20, le=1000)]
 
 _ANALYSIS, _RETENTION = AnalysisSettings(), RetentionSettings()
+_MOST_CORNERS = 64
+_PATHS = "state", "socket", "models", "embedder", "tls_cert", "tls_key", "tls_client_ca"
 _CAMERA_NAME = re.compile(r"\w[\w .()'-]{0,63}")
-
-
-class Address(NamedTuple):
-    host: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def parse_address(key: str, text: str) -> Address | None:
-    """The `HOST:PORT` in setting `key`, or None for `off`. With no host it is loopback."""
-    if text.lower() == "off":
-        return None
-    try:
-        parts = urlsplit(f"//:{text}" if text.isdigit() else f"//{text}")
-        if parts.port is not None and not parts.path:
-            return Address(parts.hostname or "127.0.0.1", parts.port)
-    except ValueError:
-        pass
-    raise DoorwardError(
-        f'`{key}` is not an address: write HOST:PORT, such as 127.0.0.1:9750, or "off".'
-    )
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -76,6 +54,10 @@ class CameraConfig(_Table, frozen=True):
             raise ValueError("A camera's `name` must be up to 64 letters, digits, spaces or dashes")
         if 0 < len(self.zone) < 3:
             raise ValueError("A `zone` needs at least three corners")
+        if len(self.zone) > _MOST_CORNERS:
+            raise ValueError(f"A `zone` has at most {_MOST_CORNERS} corners")
+        if self.zone and min(max(axis) - min(axis) for axis in zip(*self.zone, strict=True)) < 0.02:
+            raise ValueError("The `zone` is too thin to hold a face")
         if self.password_file and self.password_credential:
             raise ValueError("A camera takes `password_file` or `password_credential`, not both")
 
@@ -121,9 +103,16 @@ class Config(_Table, frozen=True):
     models: str = ""
     node: str = ""
     profile: ProfileName = "auto"
+    embedder: str = ""
     matcher: MatcherName = "tree"
     false_alert_rate: Rate = _ANALYSIS.false_alert_rate
     min_face: FaceSize = _ANALYSIS.min_face
+    listen: str = "off"
+    console: str = "127.0.0.1:8750"
+    console_hosts: tuple[str, ...] = ()
+    tls_cert: str = ""
+    tls_key: str = ""
+    tls_client_ca: str = ""
     metrics: str = "127.0.0.1:9750"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     retention: RetentionConfig = RetentionConfig()
@@ -153,7 +142,15 @@ class Config(_Table, frozen=True):
 
     @property
     def metrics_address(self) -> Address | None:
-        return parse_address("metrics", self.metrics)
+        return _address("metrics", self.metrics)
+
+    @property
+    def listen_address(self) -> Address | None:
+        return _address("listen", self.listen)
+
+    @property
+    def console_address(self) -> Address | None:
+        return _address("console", self.console)
 
     def analysis_settings(self, camera: CameraConfig | None = None) -> AnalysisSettings:
         """For a camera, or for photos."""
@@ -195,10 +192,36 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         cameras[name] = cameras.get(name, {}) | camera
     config = _converted(values | given | {"cameras": [*cameras.values()]}, "The options")
     # Find these faults now, before anything is started.
-    parse_address("metrics", config.metrics)
+    _address("metrics", config.metrics)
+    _check_tls(config)
+    if config.embedder and config.profile == "classic":
+        raise DoorwardError("The classic profile has no `embedder`: leave one of the two out.")
     for camera in config.cameras:
         camera.address()
     return config
+
+
+def _address(key: str, text: str) -> Address | None:
+    address = parse_address(text)
+    if address is None and text.lower() != "off":
+        raise DoorwardError(
+            f'`{key}` is not an address: write HOST:PORT, such as 127.0.0.1:9750, or "off".'
+        )
+    return address
+
+
+def _check_tls(config: Config) -> None:
+    files = config.tls_cert, config.tls_key
+    if any([*files, config.tls_client_ca]) and not all(files):
+        raise DoorwardError(
+            "TLS needs both a certificate and its key: give `tls_cert` and `tls_key`."
+        )
+    for key, address in (("listen", config.listen_address), ("console", config.console_address)):
+        if address and not address.is_loopback and not config.tls_cert:
+            raise DoorwardError(
+                f"`{key}` is {address}, which other machines can reach, so it needs TLS: "
+                "give --tls-cert and --tls-key, or use 127.0.0.1."
+            )
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -211,7 +234,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             "Text needs straight quotes, and single ones if it holds a backslash."
         ) from None
     _converted(values, str(path))
-    places = [(values, key) for key in ("state", "socket", "models")]
+    places = [(values, key) for key in _PATHS]
     places += [(camera, "password_file") for camera in values.get("cameras", [])]
     for table, key in places:
         if table.get(key):

@@ -5,12 +5,16 @@ import gc
 import logging
 import os
 import signal
+import socket
 import sys
 import threading
 from contextlib import AsyncExitStack, closing
+from urllib.parse import urlsplit
 
 from doorward.catalog import Catalog
 from doorward.clock import Clock
+from doorward.encoding.profile import DEFAULT_EMBEDDER
+from doorward.locations import Address, socket_target
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
 from doorward.service.config import Config
@@ -19,8 +23,9 @@ from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
 from doorward.service.rpc.server import RpcServer
 from doorward.service.state_folder import locked, reserved_socket
-from doorward.service.status import VERSION, Status, StatusCollector
+from doorward.service.status import VERSION, Addresses, Status, StatusCollector
 from doorward.service.systemd import Notifier
+from doorward.service.tls import web_context
 from doorward.store.store import Store
 from doorward.watchlist.index import warm_kernels
 from doorward.watchlist.rebuild import Rebuild, choose_profiles
@@ -69,7 +74,11 @@ class Daemon:
                 return
             gc.freeze()  # Spare each full collection the libraries' objects, and matches its pause.
             log.info("doorward %s is ready at %s", VERSION, self._config.socket_file)
-            for notice in status.notices():
+            if status.addresses.console:
+                log.info(
+                    "The console is at %s: `doorward login` signs in", status.addresses.console
+                )
+            for notice in status.notices(status.watchlist.census()):
                 log.warning("%s", notice)
             self._systemd.ready()
             await self._pulse(status, server)
@@ -82,11 +91,13 @@ class Daemon:
         start(locked(config.state_folder))
         start(reserved_socket(config.socket_file, config.state_folder))
         metrics = Metrics()
-        metrics_address = config.metrics_address and start(metrics.served(config.metrics_address))
+        addresses = Addresses()
+        if config.metrics_address:
+            addresses.metrics = str(start(metrics.served(config.metrics_address)))
         store = start(closing(Store(config.state_folder, clock, config.node_name)))
         watchlist, rebuild = self._open_watchlist(store)
         recorder = start(Recorder(on_loss=metrics.lost.inc))
-        cameras = start(Cameras(config, watchlist, recorder, metrics, clock))
+        cameras = start(Cameras(config, watchlist, recorder, metrics))
 
         def refresh_templates(stopping: threading.Event) -> None:
             outdated = watchlist.index.profile is not rebuild.profile
@@ -98,14 +109,37 @@ class Daemon:
             start(Chore("retention sweep", Retention(watchlist).sweep, SWEEP_SECONDS)),
             start(Chore("template rebuild", refresh_templates, REFIT_SECONDS)),
         ]
-        status = Status(config, watchlist, cameras, rebuild, chores, clock.now(), metrics_address)
+        status = Status(config, watchlist, cameras, rebuild, chores, clock.now(), addresses)
         metrics.registry.register(StatusCollector(status))
-        server = await parts.enter_async_context(RpcServer(status, metrics, clock))
+        # The console is up before a client can ask where it is, and ends its streams first.
+        async with AsyncExitStack() as console:
+            if config.console_address:
+                addresses.console = await self._start_console(config.console_address, console)
+            server = await parts.enter_async_context(RpcServer(status, metrics, clock))
+            parts.push_async_exit(console.pop_all())
         return status, server
+
+    async def _start_console(self, address: Address, parts: AsyncExitStack) -> str:
+        from doorward.console.server import ConsoleServer  # A daemon with none is spared aiohttp.
+
+        config = self._config
+        names = config.console_hosts or (socket.gethostname(),)
+        console = ConsoleServer(
+            socket_target(config.socket_file),
+            *address,
+            tls=None if address.is_loopback else web_context(config),
+            allowed_hosts=names,
+        )
+        await console.start()
+        parts.push_async_callback(console.close)
+        if address.host in ("0.0.0.0", "::"):  # No browser could go there.
+            return f"https://{names[0]}:{urlsplit(console.url).port}"
+        return console.url
 
     def _open_watchlist(self, store: Store) -> tuple[WatchList, Rebuild]:
         config = self._config
-        wanted, previous = choose_profiles(config.profile, store, Catalog(config.models_folder))
+        catalog, embedder = Catalog(config.models_folder), config.embedder or DEFAULT_EMBEDDER
+        wanted, previous = choose_profiles(config.profile, store, catalog, embedder)
         warm_kernels(wanted)
         rebuild = Rebuild(store, wanted)
         if previous is None:  # Nothing could serve meanwhile, so any rebuild comes first.

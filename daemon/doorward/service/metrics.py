@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 
 from doorward.errors import DoorwardError
-from doorward.service.config import Address
+from doorward.locations import Address
 
 _STAGE_BUCKETS = (1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1)
 _WAIT_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)

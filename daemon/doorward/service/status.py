@@ -1,5 +1,6 @@
 """How the daemon is doing, for `status`, the health service, systemd and Prometheus alike."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +13,7 @@ from doorward.encoding.profile import CLASSIC_NOTICE
 from doorward.pipeline.worker import CameraState
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
-from doorward.service.config import Address, Config
+from doorward.service.config import Config
 from doorward.watchlist.rebuild import Rebuild
 from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import WatchList
@@ -28,6 +29,15 @@ _TALLIES = {
 }
 
 
+@dataclass(slots=True)
+class Addresses:
+    """Each is filled in when its server has a port, and stays empty if that is off."""
+
+    metrics: str = ""
+    listen: str = ""
+    console: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Status:
     config: Config
@@ -36,7 +46,7 @@ class Status:
     rebuild: Rebuild
     chores: Sequence[Chore]
     started: datetime
-    metrics_address: Address | None
+    addresses: Addresses
 
     def faults(self) -> list[str]:
         """What stops matches from being recorded and delivered. With none, it is healthy."""
@@ -46,7 +56,7 @@ class Status:
         ]
         return [*filter(None, [self.watchlist.store.fault]), *faults]
 
-    def notices(self) -> list[str]:
+    def notices(self, census: Counter[Standing]) -> list[str]:
         """What the operator should know, the most urgent first."""
         notices = self.faults() + [chore.failure for chore in self.chores if chore.failure]
         profile, wanted = self.watchlist.index.profile, self.rebuild.profile
@@ -62,6 +72,17 @@ class Status:
                 f"Subjects who cannot be matched, because the {profile.name} profile finds no "
                 f"usable face in their photos: {faceless:,}. Give them better photos."
             )
+        days = self.watchlist.terms.settings.warning.days
+        due = {
+            Standing.EXPIRING: f"Entries that expire within {days} days",
+            Standing.OVERDUE: "Entries that are past their term, but still match",
+            Standing.EXPIRED: "Entries that have expired, no longer match and will be erased",
+        }
+        notices += [
+            f"{what}: {census[standing]:,}. Renew those that are still needed."
+            for standing, what in due.items()
+            if census[standing]
+        ]
         return list(dict.fromkeys(notices))
 
     def summary(self) -> str:
@@ -104,6 +125,13 @@ class StatusCollector(Collector):
         for standing in Standing:
             subjects.add_metric([standing], census[standing])
         yield subjects
+        now = watchlist.clock.now()
+        if ahead := [each.expires for each in watchlist.roster.all() if each.expires > now]:
+            yield GaugeMetricFamily(
+                "doorward_next_expiry_timestamp_seconds",
+                "When the next entry expires. Absent if none will.",
+                min(ahead).timestamp(),
+            )
 
     def _cameras(self) -> Iterator[Metric]:
         states = GaugeMetricFamily(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -11,6 +11,8 @@ from sqlite3 import Connection
 from doorward.clock import Clock
 from doorward.store.database import Database, from_micros, to_micros
 from doorward.store.refusals import InvalidField
+
+PAGE = 1000
 
 
 class Action(StrEnum):
@@ -22,7 +24,21 @@ class Action(StrEnum):
     REVIVE = "revive"  # The expiry was undone: the clock had been wrong.
     ERASE = "erase"
     IDENTIFY = "identify"
+    CHECK_PHOTO = "check-photo"
     REVIEW = "review"
+    EXPLAIN = "explain"
+    EXPORT = "export"
+    EXPORT_AUDIT = "export-audit"
+    BACKUP = "backup"
+    RESTORE = "restore"
+    ADD_CAMERA = "add-camera"
+    UPDATE_CAMERA = "update-camera"
+    DELETE_CAMERA = "delete-camera"
+    CREATE_TOKEN = "create-token"
+    REVOKE_TOKEN = "revoke-token"
+    INVITE = "invite"  # A sign-in code was made.
+    SIGN_IN = "sign-in"
+    SIGN_OUT = "sign-out"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +61,8 @@ class AuditEntry:
     author: str
     action: Action
     subject_id: str
-    targets: tuple[str, ...]  # The ids of the photos or match, or the names of the fields.
+    subject_name: str  # As it is now, and empty once they are erased. The trail holds none.
+    targets: tuple[str, ...]  # Ids of photos, matches or tokens, and names of cameras or fields.
 
 
 class AuditTrail:
@@ -75,11 +92,11 @@ class AuditTrail:
             ),
         )
 
-    def record_check(self, author: str, subject_ids: Sequence[str]) -> None:
-        """Note that a photo was checked: an entry for each subject in it, or one for nobody."""
+    def note(self, author: str, action: Action, subject_ids: Sequence[str] = ()) -> None:
+        """Record what changes nothing: an entry for each subject concerned, or one for nobody."""
         with self._database.write() as transaction:
             for subject_id in subject_ids or [""]:
-                self.record(transaction, Origin(author), Action.IDENTIFY, subject_id)
+                self.record(transaction, Origin(author), action, subject_id)
 
     def earlier(self, origin: Origin, *actions: Action) -> AuditEntry | None:
         """What this request did, if it has been made before. It must be one of `actions`."""
@@ -91,18 +108,31 @@ class AuditTrail:
             return entry
         return None
 
-    def entries(self, after: int = 0, limit: int = 1000) -> list[AuditEntry]:
-        """Oldest first."""
-        return self._select("sequence > ? ORDER BY sequence LIMIT ?", after, limit)
+    def pages(self, subject_id: str = "") -> Iterator[list[AuditEntry]]:
+        """The whole trail, or one subject's, oldest first. No read stays open between pages."""
+        after, condition = 0, f"{_on(subject_id)} AND sequence > ? ORDER BY sequence LIMIT {PAGE}"
+        while page := self._select(condition, subject_id, after):
+            yield page
+            after = page[-1].sequence
+
+    def latest(self, before: int | None, limit: int, subject_id: str = "") -> list[AuditEntry]:
+        """Newest first."""
+        condition = f"{_on(subject_id)} AND sequence < ? ORDER BY sequence DESC LIMIT ?"
+        return self._select(condition, subject_id, 2**63 - 1 if before is None else before, limit)
 
     def _select(self, condition: str, *values: object) -> list[AuditEntry]:
         with self._database.read() as view:
             rows = view.execute(
-                "SELECT sequence, time, author, action, subject_id, targets FROM audit "
-                f"WHERE {condition}",
+                "SELECT sequence, time, audit.author, action, subject_id, ifnull(name, ''), targets"
+                f" FROM audit LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}",
                 values,
             ).fetchall()
         return [
-            AuditEntry(sequence, from_micros(time), author, Action(action), id_, (*json.loads(on),))
-            for sequence, time, author, action, id_, on in rows
+            AuditEntry(at, from_micros(time), author, Action(action), id_, name, (*json.loads(on),))
+            for at, time, author, action, id_, name, on in rows
         ]
+
+
+def _on(subject_id: str) -> str:
+    """A condition that takes `subject_id` as its value, and keeps everything if that is empty."""
+    return "subject_id = ?" if subject_id else "? = ''"

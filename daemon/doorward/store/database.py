@@ -1,33 +1,46 @@
 """The SQLite file: one writer at a time, any number of readers, and erasure that leaves nothing."""
 
 import secrets
+import shutil
 import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
+from typing import BinaryIO
 
 from doorward.errors import DoorwardError
 
 SCHEMA_VERSION = 1
+APPLICATION_ID = b"Door"
 PAGE_BYTES = 1024  # The length of the schema's shields.
 BUSY_SECONDS = 2.0
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _CURES = {
     sqlite3.SQLITE_FULL: "Free some disk space.",
     sqlite3.SQLITE_BUSY: "Close the other program that has it open.",
-    sqlite3.SQLITE_CORRUPT: "Restore a backup, or move the file away to start afresh.",
-    sqlite3.SQLITE_NOTADB: "Restore a backup, or move the file away to start afresh.",
+    sqlite3.SQLITE_CORRUPT: "Move the file away, and restore a backup or start afresh.",
+    sqlite3.SQLITE_NOTADB: "Move the file away, and restore a backup or start afresh.",
 }
 
 
 class StorageFailed(DoorwardError):
     """The database could not be read or written."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause  # A few words, for a caller who knows a better cure.
+
+
+def is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID
 
 
 def new_id() -> str:
@@ -35,11 +48,11 @@ def new_id() -> str:
 
 
 def to_micros(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND
+    return (time - EPOCH) // _MICROSECOND
 
 
 def from_micros(micros: int) -> datetime:
-    return _EPOCH + micros * _MICROSECOND
+    return EPOCH + micros * _MICROSECOND
 
 
 class Database:
@@ -49,6 +62,7 @@ class Database:
         self.path = path
         self.fault = ""  # Why the latest write failed, if it did.
         self._write_lock = threading.Lock()
+        self._copy_lock = threading.Lock()  # Held while a second copy of the state has a name.
         self._after_commit: list[Callable[[], None]] = []
         self._idle_readers: deque[sqlite3.Connection] = deque()
         with self._explained():
@@ -104,13 +118,37 @@ class Database:
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which holds on to what has been deleted."""
-        with self._write_lock, self._explained():
+        with self._copy_lock, self._write_lock, self._explained():
             blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if blocked:
             raise StorageFailed(
                 f"What was erased cannot be wiped from the disk while another program reads "
                 f"{self.path}. Close that program, and the daemon will finish within a minute."
             )
+
+    def copy(self, scratch: Path) -> BinaryIO:
+        """A consistent copy, in a file that no longer has a name. Writers go on meanwhile."""
+        path = scratch / self.path.name
+        with self._copy_lock:
+            try:
+                scratch.mkdir(mode=0o700, exist_ok=True)
+                with self.read() as view, closing(sqlite3.connect(path)) as copy:
+                    view.backup(copy)
+                    copy.execute("PRAGMA journal_mode = DELETE")  # So that it is one file.
+                return path.open("rb")
+            except OSError as error:
+                raise StorageFailed(
+                    f"Cannot write to {scratch}: {error.strerror}. Check that its disk has room."
+                ) from error
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def verify(self) -> None:
+        """Read all of it, and fail if it is damaged."""
+        with self.read() as view:
+            if view.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                cure = _CURES[sqlite3.SQLITE_CORRUPT]
+                raise StorageFailed(f"{self.path} is damaged. {cure}", "it is damaged")
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -124,7 +162,8 @@ class Database:
         if version > SCHEMA_VERSION:
             raise StorageFailed(
                 f"{self.path} was written by a newer doorward (format {version}, and this one "
-                f"reads {SCHEMA_VERSION}). Upgrade doorward, or choose another state folder."
+                f"reads {SCHEMA_VERSION}). Upgrade doorward, or choose another state folder.",
+                "a newer doorward wrote it",
             )
         self._writer.executescript(f"""
             PRAGMA page_size = {PAGE_BYTES};
@@ -141,6 +180,7 @@ class Database:
                 {files(__package__).joinpath("schema.sql").read_text()}
                 INSERT INTO facts VALUES ('log_id', '{new_id()}'), ('trimmed_through', 0),
                     ('running_seconds', 0.0), ('profile', ''), ('model_id', '');
+                PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
                 PRAGMA user_version = {SCHEMA_VERSION};
                 COMMIT;
             """)
@@ -156,4 +196,4 @@ class Database:
                 getattr(error, "sqlite_errorcode", 0) & 0xFF,
                 "Check that its disk has room and that this user may write to its folder.",
             )
-            raise StorageFailed(f"Cannot use {self.path}: {error}. {cure}") from error
+            raise StorageFailed(f"Cannot use {self.path}: {error}. {cure}", str(error)) from error

@@ -1,5 +1,6 @@
 """The event log. Each subscriber is a cursor on it: the last sequence that they have seen."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,7 @@ from doorward.store.refusals import NotFound
 TRIM_BATCH = 200  # Events in one transaction, so that a live match never waits long behind it.
 
 _decode_detail = msgspec.json.Decoder(Detail).decode
+_decode_review = msgspec.json.Decoder(Review).decode
 
 
 class CursorLost(DoorwardError):
@@ -69,15 +71,12 @@ class EventLog:
         with self._database.write() as transaction:
             match = self._match(transaction, match_id)
             if not self._audit.earlier(origin, Action.REVIEW):
-                transaction.execute(
-                    "UPDATE events SET verdict = ?1, crop = iif(?1 = 'rejected', NULL, crop) "
-                    "WHERE id = ?2",
-                    (verdict.value, match_id),
-                )
-                self._database.after_commit(self._count_erasure)
                 review = Review(match_id, verdict, note, origin.author)
                 self._append(transaction, review, match.camera, match.subject_id)
-                self._audit.record(transaction, origin, Action.REVIEW, match.subject_id, [match_id])
+                set_verdict(transaction, match_id, verdict, review=newest_sequence(transaction))
+                self._database.after_commit(self._count_erasure)
+                targets = match_id, verdict.value
+                self._audit.record(transaction, origin, Action.REVIEW, match.subject_id, targets)
                 match = self._match(transaction, match_id)
         if verdict is Verdict.REJECTED:
             self._database.scrub()
@@ -111,10 +110,7 @@ class EventLog:
     def span(self) -> tuple[int, int]:
         """The oldest and the newest cursor that are valid."""
         with self._database.read() as view:
-            newest = view.execute(
-                "SELECT seq FROM sqlite_sequence WHERE name = 'events'"
-            ).fetchone()
-            return read_fact(view, "trimmed_through"), newest[0] if newest else 0
+            return read_fact(view, "trimmed_through"), newest_sequence(view)
 
     def after(self, cursor: int, limit: int, *, crops: bool = False) -> list[Event]:
         """The next events, oldest first."""
@@ -146,8 +142,30 @@ class EventLog:
                 crops,
             )
 
-    def _match(self, connection: Connection, match_id: str) -> Event:
-        for match in _select(connection, "events.id = ? AND verdict IS NOT NULL", [match_id]):
+    def match(self, match_id: str) -> Event:
+        """With its crop."""
+        with self._database.read() as view:
+            return self._match(view, match_id, crops=True)
+
+    def about(self, subject_id: str) -> list[Event]:
+        """Every event on one subject, oldest first, with the crops."""
+        with self._database.read() as view:
+            return _select(view, "subject_id = ? ORDER BY sequence", [subject_id], crops=True)
+
+    def verdicts_at(self, camera: str) -> Counter[Verdict]:
+        """How a camera's reviewed matches were judged."""
+        query = "SELECT count(*) FROM events WHERE camera = ? AND verdict = ?"
+        with self._database.read() as view:
+            return Counter(
+                {
+                    verdict: view.execute(query, (camera, verdict.value)).fetchone()[0]
+                    for verdict in (Verdict.CONFIRMED, Verdict.REJECTED)
+                }
+            )
+
+    def _match(self, connection: Connection, match_id: str, crops: bool = False) -> Event:
+        condition = "events.id = ? AND verdict IS NOT NULL"
+        for match in _select(connection, condition, [match_id], crops):
             return match
         raise NotFound("There is no match with that id. It may have been erased, or be too old.")
 
@@ -173,12 +191,29 @@ class EventLog:
         self.erasures += 1
 
 
+def newest_sequence(connection: Connection) -> int:
+    """The highest that any event has had, erased or not."""
+    row = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+    return row[0] if row else 0
+
+
+def set_verdict(
+    transaction: Connection, match_id: str, verdict: Verdict, *, review: int | None
+) -> None:
+    transaction.execute(
+        "UPDATE events SET verdict = ?1, review = ?2, crop = iif(?1 = 'rejected', NULL, crop) "
+        "WHERE id = ?3",
+        (verdict.value, review, match_id),
+    )
+
+
 def _select(
     connection: Connection, condition: str, values: list[object], crops: bool = False
 ) -> list[Event]:
     rows = connection.execute(
         f"""SELECT sequence, events.id, time, node, camera, subject_id, ifnull(name, ''),
-                   ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"}
+                   ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"},
+                   (SELECT detail FROM events AS reviews WHERE reviews.sequence = events.review)
             FROM events LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}""",
         values,
     )
@@ -186,9 +221,9 @@ def _select(
 
 
 def _event(sequence: int, id_: str, time: int, *columns: Any) -> Event:
-    node, camera, subject_id, name, category, verdict, detail, crop = columns
+    node, camera, subject_id, name, category, verdict, detail, crop, review = columns
     verdict, detail = verdict and Verdict(verdict), _decode_detail(detail)
-    when = from_micros(time)
+    when, review = from_micros(time), review and _decode_review(review)
     return Event(
-        sequence, id_, when, node, camera, subject_id, name, category, verdict, detail, crop
+        sequence, id_, when, node, camera, subject_id, name, category, verdict, detail, crop, review
     )

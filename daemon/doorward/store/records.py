@@ -89,3 +89,4 @@ class Event(Struct, frozen=True):
     verdict: Verdict | None
     detail: Detail
     crop: bytes | None
+    review: Review | None = None  # A match's latest.

@@ -8,8 +8,12 @@ class InvalidField(DoorwardError):
 
 
 class NotFound(DoorwardError):
-    """There is no such subject, photo, match or camera."""
+    """There is no such subject, photo, match, camera or token."""
 
 
 class LimitReached(DoorwardError):
     """There is no room for one more."""
+
+
+class AlreadyExists(DoorwardError):
+    """Another camera or token has that name."""

@@ -53,6 +53,7 @@ CREATE TABLE events (
     camera TEXT NOT NULL,
     subject_id TEXT NOT NULL,
     verdict TEXT,  -- Matches have one, and other events do not.
+    review INTEGER,  -- The sequence of the event that gave it.
     shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
     detail BLOB NOT NULL,  -- JSON, tagged with the event's kind.
     crop BLOB
@@ -60,7 +61,26 @@ CREATE TABLE events (
 CREATE INDEX events_by_time ON events (time);
 CREATE INDEX events_by_subject ON events (subject_id);
 CREATE INDEX matches_by_camera ON events (camera) WHERE verdict IS NOT NULL;
+CREATE INDEX verdicts_by_camera ON events (camera, verdict) WHERE verdict IS NOT NULL;
 CREATE INDEX matches_by_verdict ON events (verdict) WHERE verdict IS NOT NULL;
+
+CREATE TABLE cameras (
+    name TEXT PRIMARY KEY,
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    settings TEXT NOT NULL  -- JSON, with the configuration's keys. It may hold a password.
+) STRICT;
+
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    digest BLOB NOT NULL,  -- SHA-256 of the secret.
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    role INTEGER NOT NULL,
+    parent TEXT REFERENCES tokens ON DELETE CASCADE,
+    author TEXT NOT NULL,
+    created INTEGER NOT NULL,
+    expires INTEGER
+) STRICT;
 
 -- It outlives the subjects, so it knows them only by their opaque ids.
 CREATE TABLE audit (
@@ -69,7 +89,8 @@ CREATE TABLE audit (
     author TEXT NOT NULL,
     action TEXT NOT NULL,
     subject_id TEXT NOT NULL,
-    targets TEXT NOT NULL,  -- JSON: the ids of the photos or match, or the names of the fields.
+    targets TEXT NOT NULL,  -- JSON: ids of photos, matches or tokens, and names of cameras or fields.
     request BLOB  -- A digest of the caller's request id.
 ) STRICT;
+CREATE INDEX audit_by_subject ON audit (subject_id);
 CREATE UNIQUE INDEX audit_by_request ON audit (request) WHERE request IS NOT NULL;

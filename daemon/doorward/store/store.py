@@ -1,31 +1,45 @@
 """The state folder's database, as the rooms above see it."""
 
+import shutil
 from pathlib import Path
+from typing import BinaryIO
 
 from doorward.clock import Clock
-from doorward.store.audit import AuditTrail
+from doorward.store.audit import Action, AuditTrail
+from doorward.store.cameras import CameraSettings
 from doorward.store.database import Database
 from doorward.store.events import EventLog
 from doorward.store.subjects import Subjects
 from doorward.store.templates import Templates
+from doorward.store.tokens import Tokens
 
 FILE_NAME = "doorward.db"
+SCRATCH_NAME = "scratch"  # A folder for a backup or a restore that is under way.
 
 
 class Store:
     """Thread-safe. Any method of any part may raise `StorageFailed`."""
 
     def __init__(self, folder: Path, clock: Clock, node: str) -> None:
+        self._scratch = folder / SCRATCH_NAME
+        shutil.rmtree(self._scratch, ignore_errors=True)  # What a crash left holds faces.
         self._database = Database(folder / FILE_NAME)
         self.audit = AuditTrail(self._database, clock)
         self.events = EventLog(self._database, self.audit, clock, node)
         self.subjects = Subjects(self._database, self.audit, self.events)
         self.templates = Templates(self._database)
+        self.tokens = Tokens(self._database, self.audit)
+        self.cameras = CameraSettings(self._database, self.audit)
 
     @property
     def fault(self) -> str:
         """Why the latest write failed, or empty if it did not."""
         return self._database.fault
+
+    def backup(self, author: str) -> BinaryIO:
+        """An open file for `restore`, which is gone once it is closed."""
+        self.audit.note(author, Action.BACKUP)
+        return self._database.copy(self._scratch)
 
     def scrub(self) -> None:
         """Wipe from the disk whatever has been deleted."""

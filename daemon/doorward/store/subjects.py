@@ -53,11 +53,10 @@ class Subjects:
             row = view.execute("SELECT seq FROM sqlite_sequence WHERE name = 'subjects'").fetchone()
         return row[0] if row else 0
 
-    def digests(self, key: int) -> set[bytes]:
-        """Of the uploads that the subject's photos came from."""
+    def digests(self, key: int) -> dict[bytes, str]:
+        """The subject's photo ids, by the digests of the uploads that they came from."""
         with self._database.read() as view:
-            rows = view.execute("SELECT digest FROM photos WHERE subject = ?", (key,))
-            return {digest for (digest,) in rows}
+            return dict(view.execute("SELECT digest, id FROM photos WHERE subject = ?", (key,)))
 
     def images(self, key: int) -> dict[str, bytes]:
         """The subject's JPEGs, by photo id."""
@@ -75,10 +74,8 @@ class Subjects:
         deleted: Sequence[str] = (),
     ) -> None:
         """Write a new or changed subject, whose `fields` changed, and add and delete photos."""
-        texts = subject.id, subject.name, subject.category, subject.reason, subject.author
-        times = map(to_micros, (subject.created, subject.updated, subject.expires))
         with self._database.write() as transaction:
-            transaction.execute(_SAVE, (subject.key, *texts, *times, subject.lapsed_at))
+            transaction.execute(_SAVE, _row(subject))
             for photo in added:
                 entry, portrait = photo.entry, photo.portrait
                 transaction.execute(
@@ -99,6 +96,14 @@ class Subjects:
             targets = [*fields, *(photo.entry.id for photo in added), *deleted]
             self._audit.record(transaction, origin, action, subject.id, targets)
 
+    def renew(self, subjects: Sequence[Subject], origin: Origin) -> None:
+        """Write the new expiries of all these subjects, or of none."""
+        with self._database.write() as transaction:
+            for subject in subjects:
+                transaction.execute(_SAVE, _row(subject))
+                self._audit.record(transaction, origin, Action.UPDATE, subject.id, ["expires"])
+                origin = Origin(origin.author)  # One entry is enough to know the request by.
+
     def erase(self, subject: Subject, origin: Origin) -> None:
         """Delete the subject and all that hangs on them. `Store.scrub` then wipes the disk."""
         with self._database.write() as transaction:
@@ -114,3 +119,9 @@ class Subjects:
     def save_running_seconds(self, seconds: float) -> None:
         with self._database.write() as transaction:
             write_fact(transaction, "running_seconds", seconds)
+
+
+def _row(subject: Subject) -> tuple[object, ...]:
+    texts = subject.id, subject.name, subject.category, subject.reason, subject.author
+    times = map(to_micros, (subject.created, subject.updated, subject.expires))
+    return subject.key, *texts, *times, subject.lapsed_at

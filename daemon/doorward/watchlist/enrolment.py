@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from doorward.arrays import Floats
 from doorward.encoding.profile import Profile
 from doorward.errors import DoorwardError
+from doorward.faces.face import Face
+from doorward.faces.portrait import UnusablePhoto, portrait_face
 from doorward.matching.decision import already_listed, resembles
 from doorward.media.box import Box
 from doorward.media.photos import decode_photo
@@ -19,7 +21,7 @@ from doorward.store.audit import Action, Origin
 from doorward.store.database import new_id
 from doorward.store.records import NewPhoto, PhotoEntry, Subject
 from doorward.store.refusals import InvalidField, LimitReached
-from doorward.watchlist.portraits import take_portrait
+from doorward.watchlist.portraits import keep_portrait
 from doorward.watchlist.texts import checked
 from doorward.watchlist.watchlist import Details, NameTaken, WatchList
 
@@ -84,6 +86,16 @@ class Outcome:
     refusals: list[PhotoRefused] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class Check:
+    """What enrolling a picture would come to."""
+
+    picture: Picture
+    faces: list[Face]
+    chosen: Face | None
+    refusal: DoorwardError | None
+
+
 class Enrolment:
     """Thread-safe. Finding and describing faces, which is most of the work, takes no lock."""
 
@@ -109,6 +121,23 @@ class Enrolment:
 
     def add_photos(self, subject_id: str, offer: Offer, origin: Origin) -> Outcome:
         return self._take(lambda: self._list.roster.get(subject_id), offer, origin)
+
+    def check(self, upload: Upload, subject_id: str, origin: Origin) -> Check:
+        """Try a picture on a subject, or on a new one if the id is empty. Only the try is kept."""
+        subject = self._list.roster.get(subject_id) if subject_id else self._blank(origin)
+        profile, picture = self._list.index.profile, upload.picture()
+        chosen, refusal = None, None
+        try:
+            chosen = portrait_face(profile.finder, picture, upload.box)
+            template = profile.encode(chosen)
+            with self._list.lock:
+                if profile is self._list.index.profile:
+                    refusal = self._doubt(subject, template, self._samples(subject))
+        except UnusablePhoto as error:
+            refusal = error.with_traceback(None)
+        concerned = [subject_id, refusal.subject_id if isinstance(refusal, AlreadyListed) else ""]
+        self._store.audit.note(origin.author, Action.CHECK_PHOTO, [*filter(None, concerned)])
+        return Check(picture, profile.finder.find(picture), chosen, refusal)
 
     def _take(self, subject: Callable[[], Subject], offer: Offer, origin: Origin) -> Outcome:
         """`subject` is asked twice: to fail before the slow part, and then under the lock."""
@@ -143,7 +172,10 @@ class Enrolment:
         return Subject(key, new_id(), "", "", "", origin.author, now, now, now)
 
     def _held(self, subject: Subject) -> set[bytes]:
-        return self._store.subjects.digests(subject.key) if subject.photos else set()
+        return set(self._store.subjects.digests(subject.key)) if subject.photos else set()
+
+    def _samples(self, subject: Subject) -> list[Floats]:
+        return [*self._list.templates(subject).values()] if subject.photos else []
 
     def _described(
         self, profile: Profile, offer: Offer, held: set[bytes]
@@ -154,12 +186,13 @@ class Enrolment:
             if upload.digest in held:
                 continue
             try:
-                portrait, template = take_portrait(profile, upload.picture(), upload.box)
+                face = portrait_face(profile.finder, upload.picture(), upload.box)
             except DoorwardError as error:
                 refusals.append(PhotoRefused(position, error.with_traceback(None)))
                 if not offer.skip_refused:
                     raise refusals[0] from error
                 continue
+            portrait, template = keep_portrait(face), profile.encode(face)
             entry = PhotoEntry(new_id(), self._list.clock.now())
             photos[position] = NewPhoto(entry, upload.digest, portrait, profile.model_id, template)
         return photos, refusals
@@ -188,8 +221,7 @@ class Enrolment:
         self, subject: Subject, photos: dict[int, NewPhoto], *, force: bool
     ) -> tuple[list[NewPhoto], list[PhotoRefused]]:
         """The photos that add something and raise no doubt, and the doubts."""
-        model_id = self._list.index.profile.model_id
-        samples = [*self._store.templates.by_photo(model_id, subject.key).values()]
+        samples = self._samples(subject)
         added: list[NewPhoto] = []
         # A photo may resemble one that comes after it, so go round until no more are taken.
         while True:

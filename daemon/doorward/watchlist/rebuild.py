@@ -2,10 +2,11 @@
 
 import logging
 import threading
+from pathlib import Path
 from typing import NamedTuple
 
 from doorward.catalog import Catalog, DamagedModel, MissingModel
-from doorward.encoding.profile import Profile, load_profile
+from doorward.encoding.profile import DEFAULT_EMBEDDER, Profile, load_profile
 from doorward.encoding.settings import ProfileName
 from doorward.errors import DoorwardError
 from doorward.store.store import Store
@@ -23,18 +24,21 @@ class Profiles(NamedTuple):
     previous: Profile | None  # It can serve until the templates of `wanted` are made.
 
 
-def choose_profiles(asked: ProfileName, store: Store, catalog: Catalog) -> Profiles:
+def choose_profiles(
+    asked: ProfileName, store: Store, catalog: Catalog, embedder: str | Path = DEFAULT_EMBEDDER
+) -> Profiles:
     stored = store.templates.model_in_use()
     if asked == "auto" and stored.profile == "neural":
         try:
-            return Profiles(load_profile("neural", catalog), None)
+            wanted = load_profile("neural", catalog, embedder)
         except MissingModel as error:
             raise DoorwardError(
                 f"This state folder runs the neural profile, whose models are gone. {error} "
                 "To accept far fewer matches instead, start with --profile classic."
             ) from error
-    wanted = load_profile(asked, catalog)
-    if stored.profile in ("", wanted.name) or not store.templates.undescribed(wanted.model_id):
+    else:
+        wanted = load_profile(asked, catalog, embedder)
+    if stored.model_id in ("", wanted.model_id) or not store.templates.undescribed(wanted.model_id):
         return Profiles(wanted, None)
     try:
         previous = load_profile("neural" if stored.profile == "neural" else "classic", catalog)

@@ -2,12 +2,28 @@
 
 import threading
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from doorward.store.records import Subject
 from doorward.store.refusals import NotFound
 from doorward.watchlist.texts import fold
+
+
+class Query(NamedTuple):
+    text: str = ""  # Part of the name.
+    category: str = ""
+    keep: Callable[[Subject], bool] | None = None
+    by_expiry: bool = False  # And then by name.
+
+
+class Place(NamedTuple):
+    """Where a subject stood in either order, which holds even once they are gone."""
+
+    expires: datetime
+    name: str
 
 
 class Page(NamedTuple):
@@ -47,18 +63,38 @@ class Roster:
                 return subject
         raise NotFound("There is no subject with that id. `doorward list` shows who is listed.")
 
-    def page(self, after_name: str, size: int, query: str = "", category: str = "") -> Page:
-        """The next subjects by name, of those whose name holds `query`, in `category` if given."""
-        query, category = fold(query), fold(category)
+    def page(self, query: Query, after: Place | None, size: int) -> Page:
+        """The next subjects of those that `query` keeps."""
+        text, category = fold(query.text), fold(query.category)
         with self._lock:
-            names = self._names
-            if query:
-                names = [name for name in names if query in name]
+            names, named = self._names, self._by_name
+            if text:
+                names = [name for name in names if text in name]
             if category:
-                names = [name for name in names if fold(self._by_name[name].category) == category]
-            start = bisect_right(names, fold(after_name))
-            subjects = [self._by_name[name] for name in names[start : start + size]]
+                spellings = {named[name].category for name in names}
+                spellings = {spelling for spelling in spellings if fold(spelling) == category}
+                names = [name for name in names if named[name].category in spellings]
+            if query.keep:
+                names = [name for name in names if query.keep(named[name])]
+            start = 0
+            if query.by_expiry:
+                names = sorted(names, key=lambda name: named[name].expires)
+                if after:
+                    last = after.expires, fold(after.name)
+                    start = bisect_right(names, last, key=lambda name: (named[name].expires, name))
+            elif after:
+                start = bisect_right(names, fold(after.name))
+            subjects = [named[name] for name in names[start : start + size]]
             return Page(subjects, len(names), start + size < len(names))
+
+    def categories(self) -> list[tuple[str, int]]:
+        """Each category in its commonest spelling, with its size, the largest first."""
+        spelt: dict[str, str] = {}
+        sizes = Counter[str]()
+        for spelling, size in Counter(subject.category for subject in self.all()).most_common():
+            if spelling:
+                sizes[spelt.setdefault(fold(spelling), spelling)] += size
+        return sizes.most_common()
 
     def put(self, subject: Subject) -> None:
         """Add a subject, or replace the one with their key."""

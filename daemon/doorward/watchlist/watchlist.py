@@ -10,6 +10,7 @@ from typing import TypedDict
 import numpy as np
 from msgspec.structs import replace
 
+from doorward.arrays import Floats
 from doorward.clock import Clock
 from doorward.encoding.profile import Profile
 from doorward.errors import DoorwardError
@@ -71,6 +72,10 @@ class WatchList:
         samples = self.store.templates.by_subject(profile.model_id)
         return Index.build(profile, self.roster.all(), samples, self.matcher)
 
+    def templates(self, subject: Subject) -> dict[str, Floats]:
+        """By photo id, under the profile in use."""
+        return self.store.templates.by_photo(self.index.profile.model_id, subject.key)
+
     def standing(self, subject: Subject) -> Standing:
         return self.terms.standing(subject, self.clock.now())
 
@@ -89,6 +94,25 @@ class WatchList:
             if self.store.audit.earlier(origin, Action.UPDATE):
                 return subject
             return self.commit(self.revised(subject, details), origin, Action.UPDATE)
+
+    def renew(self, ids: Sequence[str], expires: datetime | None, origin: Origin) -> list[Subject]:
+        """Give all these subjects a new expiry, or none of them. None is a whole term from now."""
+        with self.lock:
+            subjects = [*map(self.roster.get, dict.fromkeys(ids))]
+            if self.store.audit.earlier(origin, Action.UPDATE):
+                return subjects
+            galleries, now, renewed = self.index.galleries, self.clock.now(), []
+            for subject in subjects:
+                renewed.append(replace(self.revised(subject, {"expires": expires}), updated=now))
+                if subject.lapsed_at is not None:
+                    samples = np.array([*self.templates(subject).values()], np.float32)
+                    galleries = galleries.placing(renewed[-1], samples)
+            self.store.subjects.renew(renewed, origin)
+            for subject in renewed:
+                self.roster.put(subject)
+            self.index.galleries = galleries
+        log.info("Subjects renewed by %s: %d", origin.author, len(renewed))
+        return renewed
 
     def delete_photo(self, subject_id: str, photo_id: str, origin: Origin) -> Subject:
         with self.lock:
@@ -159,7 +183,7 @@ class WatchList:
         # The galleries come first: if they refuse the subject, nothing has been written.
         galleries = self.index.galleries
         if not before or (before.photos, before.lapsed_at) != (subject.photos, subject.lapsed_at):
-            held = self.store.templates.by_photo(self.index.profile.model_id, subject.key)
+            held = self.templates(subject) if before else {}
             samples = [template for id_, template in held.items() if id_ not in deleted]
             samples += [photo.template for photo in added]
             galleries = galleries.placing(subject, np.array(samples, np.float32))

@@ -2,11 +2,11 @@
 
 from contextvars import ContextVar
 
+from doorward.service.access import Caller
 from doorward.store.audit import Origin
 
-# The socket's permissions admit its callers, and tell the daemon no more about them.
-caller: ContextVar[str] = ContextVar("caller", default="local")
+caller: ContextVar[Caller] = ContextVar("caller")  # No default: the gate must have set it.
 
 
 def origin(request_id: str = "") -> Origin:
-    return Origin(caller.get(), request_id)
+    return Origin(caller.get().name, request_id)

@@ -1,16 +1,153 @@
 """CameraService."""
 
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from doorward.media.connection import CameraDown
+from doorward.service.camera import Camera
+from doorward.service.camera_settings import SOURCE_FIELDS, VIEW_FIELDS
 from doorward.service.cameras import Cameras
-from doorward.service.rpc.messages import Context, camera_message
+from doorward.service.plain_words import ADVICE
+from doorward.service.rpc.caller import origin
+from doorward.service.rpc.messages import Context, box_message, masked_fields, reduced_jpeg
+from doorward.store.records import Verdict
+from doorward.store.refusals import InvalidField, LimitReached
 from doorward.v1 import cameras_pb2 as pb
 from doorward.v1.cameras_pb2_grpc import CameraServiceServicer
+from doorward.watchlist.watchlist import WatchList
+
+MAX_PREVIEWS = 100
+PREVIEW_SECONDS = 0.2
+USUAL_SIDE, LONGEST_SIDE = 640, 1920
+
+_EDITABLE = (*SOURCE_FIELDS, *VIEW_FIELDS)
 
 
 class CameraService(CameraServiceServicer):
-    def __init__(self, cameras: Cameras) -> None:
+    def __init__(self, cameras: Cameras, watchlist: WatchList) -> None:
         self._cameras = cameras
+        self._list = watchlist
+        self._previews = 0
+        self._tests = asyncio.Semaphore(2)  # Each holds a thread while a camera keeps it waiting.
 
     async def ListCameras(
         self, request: pb.ListCamerasRequest, context: Context
     ) -> pb.ListCamerasResponse:
-        return pb.ListCamerasResponse(cameras=map(camera_message, self._cameras))
+        return pb.ListCamerasResponse(cameras=await asyncio.to_thread(self.messages))
+
+    async def CreateCamera(
+        self, request: pb.CreateCameraRequest, context: Context
+    ) -> pb.CreateCameraResponse:
+        values, asker = _values(request.camera), origin(request.request_id)
+        camera = await asyncio.to_thread(self._cameras.add, request.camera.name, values, asker)
+        return pb.CreateCameraResponse(camera=await asyncio.to_thread(self._message, camera))
+
+    async def UpdateCamera(
+        self, request: pb.UpdateCameraRequest, context: Context
+    ) -> pb.UpdateCameraResponse:
+        changes = _values(request.camera, request.update_mask.paths)
+        asker = origin(request.request_id)
+        camera = await asyncio.to_thread(self._cameras.update, request.camera.name, changes, asker)
+        return pb.UpdateCameraResponse(camera=await asyncio.to_thread(self._message, camera))
+
+    async def DeleteCamera(
+        self, request: pb.DeleteCameraRequest, context: Context
+    ) -> pb.DeleteCameraResponse:
+        await asyncio.to_thread(self._cameras.remove, request.name, origin(request.request_id))
+        return pb.DeleteCameraResponse()
+
+    async def TestCamera(
+        self, request: pb.TestCameraRequest, context: Context
+    ) -> pb.TestCameraResponse:
+        async with self._tests:
+            return await asyncio.to_thread(self._test, request.camera)
+
+    async def PreviewCamera(
+        self, request: pb.PreviewCameraRequest, context: Context
+    ) -> AsyncIterator[pb.PreviewCameraResponse]:
+        if request.max_side < 0:
+            raise InvalidField("max_side is negative: leave it unset for the usual size.")
+        if self._previews >= MAX_PREVIEWS:
+            raise LimitReached(f"There are already {MAX_PREVIEWS} previews: close one first.")
+        side = min(request.max_side or USUAL_SIDE, LONGEST_SIDE)
+        self._previews += 1
+        try:
+            while True:
+                view = await asyncio.to_thread(self._view, self._cameras.get(request.name), side)
+                yield view
+                await asyncio.sleep(PREVIEW_SECONDS if view.image else 1)
+        finally:
+            self._previews -= 1
+
+    def messages(self) -> list[pb.Camera]:
+        """It reads the disk."""
+        return [*map(self._message, self._cameras)]
+
+    def _test(self, camera: pb.Camera) -> pb.TestCameraResponse:
+        try:
+            frame = self._cameras.test(camera.name, _values(camera))
+        except CameraDown as error:
+            return pb.TestCameraResponse(reason=str(error))
+        _, _, width, height = frame.bounds
+        image = reduced_jpeg(frame, USUAL_SIDE)
+        return pb.TestCameraResponse(image=image, width=width, height=height)
+
+    def _view(self, camera: Camera, side: int) -> pb.PreviewCameraResponse:
+        worker = camera.worker
+        view = pb.PreviewCameraResponse(state=_state(camera), reason=worker.status.reason)
+        frame, faces = worker.latest_frame, worker.analyser.faces
+        if frame is None:
+            return view
+        view.image = reduced_jpeg(frame, side)
+        _, _, view.width, view.height = frame.bounds
+        for face in faces:
+            shown = view.faces.add(box=box_message(face.box))
+            if subject := self._list.matchable(face.subject):
+                shown.subject_id, shown.subject_name = subject.id, subject.name
+            if face.flaw:
+                shown.flaw, shown.advice = face.flaw, ADVICE[face.flaw]
+        return view
+
+    def _message(self, camera: Camera) -> pb.Camera:
+        status, tally, settings = camera.worker.status, camera.tally, camera.settings
+        fixed, visits = self._cameras.fixed_fields(camera.name), max(tally.visits, 1)
+        verdicts = self._list.store.events.verdicts_at(camera.name)
+        return pb.Camera(
+            name=camera.name,
+            url=str(camera.address),
+            transport=camera.config.transport,
+            rotate=camera.config.rotate,
+            false_alert_rate=settings.false_alert_rate,
+            min_face=settings.min_face,
+            zone=[pb.Point(x=x, y=y) for x, y in settings.zone],
+            configured=bool(fixed),
+            fixed_fields=fixed,
+            state=_state(camera),
+            reason=status.reason,
+            width=status.width,
+            height=status.height,
+            frames_analysed=tally.frames_analysed,
+            frames_dropped=tally.frames_dropped,
+            visits=tally.visits,
+            matches=tally.matches,
+            unusable_share=tally.unusable_visits / visits,
+            flaws=[
+                pb.FlawShare(flaw=flaw, visits=count, share=count / visits, advice=ADVICE[flaw])
+                for flaw, count in tally.flaws.most_common()
+                if count
+            ],
+            matches_reviewed=verdicts.total(),
+            rejected_share=verdicts[Verdict.REJECTED] / max(verdicts.total(), 1),
+        )
+
+
+def _state(camera: Camera) -> pb.CameraState.ValueType:
+    return pb.CameraState.Value(f"CAMERA_STATE_{camera.worker.status.state.name}")
+
+
+def _values(camera: pb.Camera, mask: Iterable[str] = ()) -> dict[str, Any]:
+    values = {field: getattr(camera, field) for field in masked_fields(camera, mask, _EDITABLE)}
+    if "zone" in values:
+        values["zone"] = [(corner.x, corner.y) for corner in camera.zone]
+    return values

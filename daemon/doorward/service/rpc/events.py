@@ -13,18 +13,20 @@ from doorward.service.rpc.messages import (
     LARGEST_PAGE,
     VERDICTS,
     Context,
-    bad_page_token,
     event_message,
     page_size,
+    read_sequence_token,
     read_time,
 )
-from doorward.store.events import EventLog, MatchQuery
+from doorward.store.events import MatchQuery
 from doorward.store.records import Event, Match, Verdict
 from doorward.store.refusals import InvalidField, LimitReached
 from doorward.v1 import HEARTBEAT_SECONDS
 from doorward.v1 import events_pb2 as pb
 from doorward.v1.events_pb2_grpc import EventServiceServicer
-from doorward.watchlist.texts import checked, fold
+from doorward.watchlist.reviews import review
+from doorward.watchlist.texts import fold
+from doorward.watchlist.watchlist import WatchList
 
 MAX_SUBSCRIBERS = 500
 
@@ -32,8 +34,9 @@ _VERDICTS = {number: verdict for verdict, number in VERDICTS.items()}
 
 
 class EventService(EventServiceServicer):
-    def __init__(self, log: EventLog, feed: Feed, metrics: Metrics, clock: Clock) -> None:
-        self._log = log
+    def __init__(self, watchlist: WatchList, feed: Feed, metrics: Metrics, clock: Clock) -> None:
+        self._list = watchlist
+        self._log = watchlist.store.events
         self._feed = feed
         self._metrics = metrics
         self._clock = clock
@@ -59,16 +62,13 @@ class EventService(EventServiceServicer):
         self, request: pb.ListMatchesRequest, context: Context
     ) -> pb.ListMatchesResponse:
         size = page_size(request.page_size, DEFAULT_PAGE if request.include_crops else LARGEST_PAGE)
-        token = request.page_token
-        if token and not (token.isdecimal() and len(token) < 19):
-            raise bad_page_token()
         query = MatchQuery(
             subject_id=request.subject_id or None,
             camera=request.camera or None,
             verdict=_VERDICTS.get(request.verdict),
             start=read_time(request, "start_time"),
             end=read_time(request, "end_time"),
-            before_sequence=int(token) if token else None,
+            before_sequence=read_sequence_token(request.page_token),
         )
         found = await asyncio.to_thread(
             self._log.matches, query, size + 1, crops=request.include_crops
@@ -78,15 +78,18 @@ class EventService(EventServiceServicer):
             next_page_token=str(found[size - 1].sequence) if len(found) > size else "",
         )
 
+    async def GetMatch(self, request: pb.GetMatchRequest, context: Context) -> pb.GetMatchResponse:
+        match = await asyncio.to_thread(self._log.match, request.id)
+        return pb.GetMatchResponse(event=event_message(match))
+
     async def ReviewMatch(
         self, request: pb.ReviewMatchRequest, context: Context
     ) -> pb.ReviewMatchResponse:
         verdict = _VERDICTS.get(request.verdict, Verdict.UNREVIEWED)
         if verdict is Verdict.UNREVIEWED:
             raise InvalidField("The verdict must be VERDICT_CONFIRMED or VERDICT_REJECTED.")
-        note = checked("note", request.note)
         match = await asyncio.to_thread(
-            self._log.review, request.match_id, verdict, note, origin(request.request_id)
+            review, self._list, request.match_id, verdict, request.note, origin(request.request_id)
         )
         return pb.ReviewMatchResponse(event=event_message(match))
 

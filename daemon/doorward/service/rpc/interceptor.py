@@ -1,7 +1,7 @@
-"""Around every call: its timing, and the one place where a failure becomes a status code."""
+"""Around every call: the gate, a timer, and the one place where a failure becomes a status."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
@@ -12,12 +12,16 @@ from doorward.errors import DoorwardError
 from doorward.faces.portrait import UnusablePhoto
 from doorward.matching.gallery import ListFull
 from doorward.media.photos import UnreadablePhoto
+from doorward.service.access import NotSignedIn
 from doorward.service.feed import ShuttingDown
 from doorward.service.metrics import Metrics
+from doorward.service.rpc.caller import caller
+from doorward.service.rpc.gate import Gate, NotAllowed
 from doorward.service.rpc.messages import Context, box_message
 from doorward.store.database import StorageFailed
 from doorward.store.events import CursorLost
-from doorward.store.refusals import InvalidField, LimitReached, NotFound
+from doorward.store.refusals import AlreadyExists, InvalidField, LimitReached, NotFound
+from doorward.store.tokens import Token
 from doorward.v1 import REFUSAL_KEY
 from doorward.v1 import common_pb2 as pb
 from doorward.watchlist.enrolment import AlreadyListed, NotAlike, PhotoRefused
@@ -31,12 +35,15 @@ _REFUSALS = {
     UnreadablePhoto: (StatusCode.INVALID_ARGUMENT, pb.REFUSAL_REASON_UNREADABLE_PHOTO),
     UnusablePhoto: (StatusCode.INVALID_ARGUMENT, pb.REFUSAL_REASON_UNUSABLE_PHOTO),
     NameTaken: (StatusCode.ALREADY_EXISTS, pb.REFUSAL_REASON_NAME_TAKEN),
+    AlreadyExists: (StatusCode.ALREADY_EXISTS, pb.REFUSAL_REASON_NAME_TAKEN),
     AlreadyListed: (StatusCode.ALREADY_EXISTS, pb.REFUSAL_REASON_ALREADY_LISTED),
     NotAlike: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_NOT_ALIKE),
     LimitReached: (StatusCode.RESOURCE_EXHAUSTED, pb.REFUSAL_REASON_LIMIT_REACHED),
     ListFull: (StatusCode.RESOURCE_EXHAUSTED, pb.REFUSAL_REASON_LIMIT_REACHED),
     CursorLost: (StatusCode.OUT_OF_RANGE, pb.REFUSAL_REASON_CURSOR_LOST),
     StorageFailed: (StatusCode.UNAVAILABLE, pb.REFUSAL_REASON_STORAGE_FAILED),
+    NotSignedIn: (StatusCode.UNAUTHENTICATED, pb.REFUSAL_REASON_NOT_SIGNED_IN),
+    NotAllowed: (StatusCode.PERMISSION_DENIED, pb.REFUSAL_REASON_NOT_ALLOWED),
     DoorwardError: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_UNSPECIFIED),
 }
 _MAX_BOXES = 50  # Clients drop trailing metadata of more than 8 kB.
@@ -56,8 +63,10 @@ def refusal(error: DoorwardError) -> tuple[StatusCode, pb.Refusal]:
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
-    def __init__(self, metrics: Metrics) -> None:
+    def __init__(self, gate: Gate, metrics: Metrics, *, on_socket: bool) -> None:
+        self._gate = gate
         self._metrics = metrics
+        self._on_socket = on_socket
 
     async def intercept_service(
         self,
@@ -65,25 +74,48 @@ class Interceptor(grpc.aio.ServerInterceptor):
         handler_call_details: grpc.HandlerCallDetails,
     ) -> Any:
         handler = await continuation(handler_call_details)
-        if handler is None or not handler_call_details.method.startswith("/doorward."):
-            return handler
-        method = handler_call_details.method.rpartition("/")[2]
+        if handler is None:
+            return None
+        path, metadata = handler_call_details.method, handler_call_details.invocation_metadata
+        method = path.rpartition("/")[2]
+
+        def admit() -> Token | None:
+            admitted = self._gate.admit(path, metadata or (), on_socket=self._on_socket)
+            if admitted is None:
+                return None
+            caller.set(admitted)
+            return admitted.token
 
         async def answer(request: object, context: Context) -> object:
             with self._metrics.call.labels(method).time():
                 async with self._guarded(method, context):
+                    admit()  # Again, since the request may have been slow to arrive.
                     return await handler.unary_unary(request, context)
 
-        async def stream(request: object, context: Context) -> AsyncIterator[object]:
-            responses = handler.unary_stream(request, context)
-            async with self._guarded(method, context), aclosing(responses):
-                async for response in responses:
-                    yield response
+        async def stream(request: object, context: Context) -> None:
+            async with self._guarded(method, context), self._gate.while_admitted(admit()):
+                behaviour = handler.unary_stream or handler.stream_stream
+                await _relay(behaviour(request, context), context)
 
+        try:
+            admit()
+        except DoorwardError as error:
+            return self._refusing(method, error)
         codecs = handler.request_deserializer, handler.response_serializer
+        if handler.request_streaming:
+            return grpc.stream_stream_rpc_method_handler(stream, *codecs)
         if handler.response_streaming:
             return grpc.unary_stream_rpc_method_handler(stream, *codecs)
         return grpc.unary_unary_rpc_method_handler(answer, *codecs)
+
+    def _refusing(self, method: str, error: DoorwardError) -> Any:
+        """A handler that answers without reading the request, however large that is."""
+
+        async def refuse(requests: object, context: Context) -> None:
+            async with self._guarded(method, context):
+                raise error
+
+        return grpc.stream_stream_rpc_method_handler(refuse)
 
     @asynccontextmanager
     async def _guarded(self, method: str, context: Context) -> AsyncIterator[None]:
@@ -91,6 +123,10 @@ class Interceptor(grpc.aio.ServerInterceptor):
         try:
             yield
             code = StatusCode.OK
+        except grpc.aio.AbortError:  # Standard health has given its own answer.
+            raise
+        except grpc.aio.InternalError:  # The client left in the middle of a message.
+            pass
         except Exception as error:
             if isinstance(error, ShuttingDown):  # No refusal: it should look like any outage.
                 code = StatusCode.UNAVAILABLE
@@ -105,3 +141,12 @@ class Interceptor(grpc.aio.ServerInterceptor):
             )
         finally:
             self._metrics.calls.labels(method, code.name).inc()
+
+
+async def _relay(responses: AsyncGenerator[object] | Awaitable[None], context: Context) -> None:
+    if isinstance(responses, Awaitable):  # Standard health writes its own.
+        await responses
+        return
+    async with aclosing(responses):
+        async for response in responses:
+            await context.write(response)

@@ -1,23 +1,28 @@
 """Between the daemon's own values and the API's messages."""
 
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 import grpc
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from doorward.media.box import Box
-from doorward.service.cameras import Camera
-from doorward.store.database import to_micros
+from doorward.media.photos import encode_jpeg
+from doorward.media.picture import Picture
+from doorward.service.plain_words import strength, strength_note
+from doorward.store.database import EPOCH
 from doorward.store.records import Erasure, Event, HealthChange, Match, Review, Subject, Verdict
 from doorward.store.refusals import InvalidField
-from doorward.v1 import cameras_pb2, common_pb2, events_pb2, watchlist_pb2
+from doorward.v1 import common_pb2, events_pb2, watchlist_pb2
 from doorward.watchlist.terms import Standing
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
 DEFAULT_PAGE = 100
 LARGEST_PAGE = 1000
+_PREVIEW_QUALITY = 80
 
 VERDICTS = {
     Verdict.UNREVIEWED: events_pb2.VERDICT_UNREVIEWED,
@@ -30,7 +35,7 @@ KINDS = {
     Erasure: events_pb2.EVENT_KIND_ERASURE,
     HealthChange: events_pb2.EVENT_KIND_HEALTH,
 }
-_STATES = {
+STATES = {
     Standing.ACTIVE: watchlist_pb2.SUBJECT_STATE_ACTIVE,
     Standing.EXPIRING: watchlist_pb2.SUBJECT_STATE_EXPIRING,
     Standing.OVERDUE: watchlist_pb2.SUBJECT_STATE_OVERDUE,
@@ -46,6 +51,20 @@ def page_size(asked: int, largest: int = LARGEST_PAGE) -> int:
 
 def bad_page_token() -> InvalidField:
     return InvalidField("That page_token is not one of this call's: start again with none.")
+
+
+def read_sequence_token(page_token: str) -> int | None:
+    if page_token and not (page_token.isdecimal() and len(page_token) < 19):
+        raise bad_page_token()
+    return int(page_token) if page_token else None
+
+
+def masked_fields(message: Message, mask: Iterable[str], editable: Sequence[str]) -> list[str]:
+    """The fields that `mask` names, or with no mask, the `editable` ones that have a value."""
+    fields = list(mask) or [each.name for each, _ in message.ListFields() if each.name in editable]
+    if not set(fields) <= set(editable):
+        raise InvalidField(f"update_mask may name only {', '.join(editable)}.")
+    return fields
 
 
 def read_time(message: Any, field: str) -> datetime | None:
@@ -68,47 +87,43 @@ def read_box(upload: watchlist_pb2.PhotoUpload) -> Box | None:
 
 
 def timestamp(time: datetime) -> Timestamp:
-    seconds, micros = divmod(to_micros(time), 1_000_000)  # Far quicker than FromDatetime.
-    return Timestamp(seconds=seconds, nanos=micros * 1000)
+    message = Timestamp()
+    _set_time(message, time)
+    return message
+
+
+def _set_time(message: Timestamp, time: datetime) -> None:
+    since = time - EPOCH  # Far quicker than FromDatetime.
+    message.seconds, message.nanos = since.days * 86400 + since.seconds, since.microseconds * 1000
 
 
 def box_message(box: Box) -> common_pb2.Box:
     return common_pb2.Box(x=box.x, y=box.y, width=box.width, height=box.height)
 
 
+def reduced_jpeg(picture: Picture, longest_side: int) -> bytes:
+    bounds = picture.bounds
+    scale = min(longest_side / max(bounds.width, bounds.height), 1)
+    size = max(round(bounds.width * scale), 1), max(round(bounds.height * scale), 1)
+    return encode_jpeg(picture.colour(bounds, size), _PREVIEW_QUALITY)
+
+
 def subject_message(subject: Subject, standing: Standing) -> watchlist_pb2.Subject:
-    return watchlist_pb2.Subject(
-        id=subject.id,
-        name=subject.name,
-        category=subject.category,
-        reason=subject.reason,
-        author=subject.author,
-        create_time=timestamp(subject.created),
-        update_time=timestamp(subject.updated),
-        expire_time=timestamp(subject.expires),
-        state=_STATES[standing],
-        photos=[
-            watchlist_pb2.Photo(id=photo.id, create_time=timestamp(photo.created))
-            for photo in subject.photos
-        ],
-    )
+    message = watchlist_pb2.Subject()
+    fill_subject(message, subject, standing)
+    return message
 
 
-def camera_message(camera: Camera) -> cameras_pb2.Camera:
-    status = camera.worker.status
-    return cameras_pb2.Camera(
-        name=camera.name,
-        url=str(camera.address),
-        state=cameras_pb2.CameraState.Value(f"CAMERA_STATE_{status.state.name}"),
-        reason=status.reason,
-        width=status.width,
-        height=status.height,
-        false_alert_rate=camera.settings.false_alert_rate,
-        frames_analysed=camera.tally.frames_analysed,
-        frames_dropped=camera.tally.frames_dropped,
-        visits=camera.tally.visits,
-        matches=camera.tally.matches,
-    )
+def fill_subject(message: watchlist_pb2.Subject, subject: Subject, standing: Standing) -> None:
+    """In place: for a long list, that is much quicker than making messages and copying them."""
+    message.id, message.name, message.author = subject.id, subject.name, subject.author
+    message.category, message.reason = subject.category, subject.reason
+    message.state = STATES[standing]
+    _set_time(message.create_time, subject.created)
+    _set_time(message.update_time, subject.updated)
+    _set_time(message.expire_time, subject.expires)
+    for photo in subject.photos:
+        _set_time(message.photos.add(id=photo.id).create_time, photo.created)
 
 
 def event_message(event: Event) -> events_pb2.Event:
@@ -128,7 +143,11 @@ def event_message(event: Event) -> events_pb2.Event:
                 verdict=VERDICTS[event.verdict or Verdict.UNREVIEWED],
                 frame_time=timestamp(frame_time),
                 first_view_time=timestamp(first_view_time),
+                strength=strength(score),
+                strength_note=strength_note(score),
             )
+            if event.review:
+                match_.reviewer, match_.review_note = event.review.author, event.review.note
             message.match.CopyFrom(match_)
         case Review(match_id, verdict, note, author):
             review = events_pb2.Review(

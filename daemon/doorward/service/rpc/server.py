@@ -1,10 +1,9 @@
-"""The gRPC server on the Unix socket, with standard health and reflection."""
+"""The gRPC servers: on the Unix socket, and on TCP if asked. Both have health and reflection."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from typing import Self
-from urllib.parse import quote
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -12,22 +11,30 @@ from grpc_reflection.v1alpha import reflection
 
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
+from doorward.locations import Address, socket_target
+from doorward.service.access import Access
 from doorward.service.feed import Feed
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.admin import AdminService
-from doorward.service.rpc.cameras import CameraService
+from doorward.service.rpc.cameras import MAX_PREVIEWS, CameraService
 from doorward.service.rpc.events import MAX_SUBSCRIBERS, EventService
+from doorward.service.rpc.gate import Gate
 from doorward.service.rpc.interceptor import Interceptor
+from doorward.service.rpc.sessions import SessionService
 from doorward.service.rpc.watchlist import WatchListService
 from doorward.service.status import Status
+from doorward.service.tls import grpc_credentials
 from doorward.v1 import MAX_MESSAGE_BYTES
+from doorward.v1.access_pb2_grpc import add_SessionServiceServicer_to_server
 from doorward.v1.admin_pb2_grpc import add_AdminServiceServicer_to_server
 from doorward.v1.cameras_pb2_grpc import add_CameraServiceServicer_to_server
 from doorward.v1.events_pb2_grpc import add_EventServiceServicer_to_server
 from doorward.v1.watchlist_pb2_grpc import add_WatchListServiceServicer_to_server
 
-SERVICES = [f"doorward.v1.{name}Service" for name in ("WatchList", "Event", "Camera", "Admin")]
-MAX_CALLS = MAX_SUBSCRIBERS + 200
+SERVICES = [
+    f"doorward.v1.{name}Service" for name in ("WatchList", "Event", "Camera", "Admin", "Session")
+]
+MAX_CALLS = MAX_SUBSCRIBERS + MAX_PREVIEWS + 200
 GRACE_SECONDS = 2.0
 # One more than the cores, since one is often waiting for the disk. Each may hold a huge photo.
 WORKERS = min(len(os.sched_getaffinity(0)) + 1, 8)
@@ -35,49 +42,47 @@ WORKERS = min(len(os.sched_getaffinity(0)) + 1, 8)
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    ("grpc.keepalive_time_ms", 60_000),  # Frees the streams of a client whose network went.
+    ("grpc.so_reuseport", 0),  # Or two daemons would share a port without a word.
 ]
 
 
 class RpcServer:
+    """TCP has a server of its own, so nothing that a caller sends can make them local."""
+
     def __init__(self, status: Status, metrics: Metrics, clock: Clock) -> None:
-        self._socket = status.config.socket_file
+        watchlist, config = status.watchlist, status.config
+        access = Access(watchlist.store, clock)
+        self._config = config
+        self._addresses = status.addresses
+        self._metrics = metrics
+        self._gate = Gate(access, clock)
         self._workers = ThreadPoolExecutor(WORKERS, "call")
-        self._feed = Feed(status.watchlist.store.events)
+        self._feed = Feed(watchlist.store.events)
         self._health = health.aio.HealthServicer()
         self._healthy: bool | None = None
-        self._server = server = grpc.aio.server(
-            interceptors=[Interceptor(metrics)], options=_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS
+        self._cameras = CameraService(status.cameras, watchlist)
+        self._admin = AdminService(status, access, self._cameras)
+        self._events = EventService(watchlist, self._feed, metrics, clock)
+        self._sessions = SessionService(access)
+        self._list = WatchListService(
+            watchlist, status.cameras, config.analysis_settings(), self._workers, metrics
         )
-        watchlist, cameras = status.watchlist, status.cameras
-        photos = status.config.analysis_settings()
-        add_WatchListServiceServicer_to_server(
-            WatchListService(watchlist, cameras, photos, self._workers, metrics), server
-        )
-        add_EventServiceServicer_to_server(
-            EventService(watchlist.store.events, self._feed, metrics, clock), server
-        )
-        add_CameraServiceServicer_to_server(CameraService(cameras), server)
-        add_AdminServiceServicer_to_server(AdminService(status), server)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        standard = [health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(SERVICES + standard, server)
 
     async def __aenter__(self) -> Self:
-        try:
-            self._server.add_insecure_port(f"unix:{quote(bytes(self._socket))}")
-        except RuntimeError as error:
-            raise DoorwardError(
-                f"Cannot listen at {self._socket}: choose another path with --socket."
-            ) from error
-        self._socket.chmod(0o660)
+        address = self._config.listen_address
+        servers = [self._on_tcp(address)] if address else []
+        servers.append(self._on_socket())
         async with AsyncExitStack() as parts:
+            parts.enter_context(self._gate)
             parts.callback(self._workers.shutdown, cancel_futures=True)
-            parts.push_async_callback(self._server.stop, GRACE_SECONDS)
-            parts.enter_context(
-                self._feed
-            )  # It closes first, or its streams would use up the grace.
+            for server in servers:
+                parts.push_async_callback(server.stop, GRACE_SECONDS)
+            # The feed closes before the servers, or its streams would use up the grace.
+            parts.enter_context(self._feed)
             parts.push_async_callback(self._health.enter_graceful_shutdown)
-            await self._server.start()
+            for server in servers:
+                await server.start()
             self._parts = parts.pop_all()
         return self
 
@@ -90,3 +95,44 @@ class RpcServer:
             answers = health_pb2.HealthCheckResponse
             for service in ("", *SERVICES):
                 await self._health.set(service, answers.SERVING if healthy else answers.NOT_SERVING)
+
+    def _on_socket(self) -> grpc.aio.Server:
+        server, path = self._server(on_socket=True), self._config.socket_file
+        try:
+            server.add_insecure_port(socket_target(path))
+        except RuntimeError as error:
+            raise DoorwardError(
+                f"Cannot listen at {path}: choose another path with --socket."
+            ) from error
+        path.chmod(0o660)
+        return server
+
+    def _on_tcp(self, address: Address) -> grpc.aio.Server:
+        server = self._server(on_socket=False)
+        try:
+            if self._config.tls_cert:
+                port = server.add_secure_port(str(address), grpc_credentials(self._config))
+            else:
+                port = server.add_insecure_port(str(address))
+        except RuntimeError as error:
+            raise DoorwardError(
+                f"Cannot listen at {address}: choose a free port of this machine with --listen."
+            ) from error
+        self._addresses.listen = str(address._replace(port=port))
+        return server
+
+    def _server(self, *, on_socket: bool) -> grpc.aio.Server:
+        server = grpc.aio.server(
+            interceptors=[Interceptor(self._gate, self._metrics, on_socket=on_socket)],
+            options=_OPTIONS,
+            maximum_concurrent_rpcs=MAX_CALLS,
+        )
+        add_WatchListServiceServicer_to_server(self._list, server)
+        add_EventServiceServicer_to_server(self._events, server)
+        add_CameraServiceServicer_to_server(self._cameras, server)
+        add_AdminServiceServicer_to_server(self._admin, server)
+        add_SessionServiceServicer_to_server(self._sessions, server)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        standard = [health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(SERVICES + standard, server)
+        return server

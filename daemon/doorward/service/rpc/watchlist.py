@@ -6,32 +6,47 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
 
+import msgspec
+
 from doorward.media.photos import decode_photo
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.stills import PhotoAnalyser
 from doorward.service.cameras import Cameras
+from doorward.service.explanation import explain
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.caller import origin
 from doorward.service.rpc.interceptor import refusal
 from doorward.service.rpc.messages import (
+    LARGEST_PAGE,
+    STATES,
     Context,
     bad_page_token,
     box_message,
+    fill_subject,
+    masked_fields,
     page_size,
     read_box,
     read_time,
+    reduced_jpeg,
     subject_message,
 )
+from doorward.store.audit import Action, Origin
 from doorward.store.records import Subject
 from doorward.store.refusals import InvalidField, NotFound
 from doorward.v1 import watchlist_pb2 as pb
 from doorward.v1.watchlist_pb2_grpc import WatchListServiceServicer
 from doorward.watchlist.enrolment import Enrolment, Offer, Outcome, Upload
+from doorward.watchlist.portraits import keep_portrait
+from doorward.watchlist.reviews import confirmed_crop
+from doorward.watchlist.roster import Place, Query
+from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import Details, WatchList
 
 T = TypeVar("T")
 
 _EDITABLE = ("name", "category", "reason", "expire_time")
+_PREVIEW_SIDE = 960
+_MOST_CATEGORIES = 200
 _PAGE_BYTES = 3 * 2**20  # Under the 4 MiB that a client takes unless it is told otherwise.
 
 
@@ -52,13 +67,14 @@ class WatchListService(WatchListServiceServicer):
         self._settings = settings
         self._workers = workers
         self._metrics = metrics
+        self._explaining = asyncio.Lock()  # Each takes a core for seconds.
 
     async def CreateSubject(
         self, request: pb.CreateSubjectRequest, context: Context
     ) -> pb.CreateSubjectResponse:
         enrol = partial(
             self._enrolment.enrol,
-            _details(request.subject, _fields_set(request.subject)),
+            _details(request.subject, masked_fields(request.subject, (), _EDITABLE)),
             allow_existing=request.allow_existing,
         )
         outcome = await self._offer(enrol, request)
@@ -73,7 +89,7 @@ class WatchListService(WatchListServiceServicer):
         self, request: pb.AddPhotosRequest, context: Context
     ) -> pb.AddPhotosResponse:
         outcome = await self._offer(
-            partial(self._enrolment.add_photos, request.subject_id), request
+            partial(self._enrolment.add_photos, request.subject_id), request, request.subject_id
         )
         return pb.AddPhotosResponse(
             subject=self._message(outcome.subject),
@@ -100,12 +116,24 @@ class WatchListService(WatchListServiceServicer):
     ) -> pb.ListSubjectsResponse:
         return await asyncio.to_thread(self._page, request)
 
+    async def CountSubjects(
+        self, request: pb.CountSubjectsRequest, context: Context
+    ) -> pb.CountSubjectsResponse:
+        return await asyncio.to_thread(self._count)
+
+    async def RenewSubjects(
+        self, request: pb.RenewSubjectsRequest, context: Context
+    ) -> pb.RenewSubjectsResponse:
+        if not 0 < len(request.ids) <= LARGEST_PAGE:
+            raise InvalidField(f"Renew from 1 to {LARGEST_PAGE:,} subjects at a time.")
+        expires, asker = read_time(request, "expire_time"), origin(request.request_id)
+        subjects = await self._work(self._list.renew, request.ids, expires, asker)
+        return pb.RenewSubjectsResponse(subjects=map(self._message, subjects))
+
     async def UpdateSubject(
         self, request: pb.UpdateSubjectRequest, context: Context
     ) -> pb.UpdateSubjectResponse:
-        fields = request.update_mask.paths or _fields_set(request.subject)
-        if not set(fields) <= set(_EDITABLE):
-            raise InvalidField(f"update_mask may name only {', '.join(_EDITABLE)}.")
+        fields = masked_fields(request.subject, request.update_mask.paths, _EDITABLE)
         details, asker = _details(request.subject, fields), origin(request.request_id)
         subject = await self._work(self._list.update, request.subject.id, details, asker)
         return pb.UpdateSubjectResponse(subject=self._message(subject))
@@ -115,6 +143,16 @@ class WatchListService(WatchListServiceServicer):
     ) -> pb.DeleteSubjectResponse:
         await self._work(self._list.forget, request.id, origin(request.request_id))
         return pb.DeleteSubjectResponse()
+
+    async def GetPhoto(self, request: pb.GetPhotoRequest, context: Context) -> pb.GetPhotoResponse:
+        for photo in self._message(self._list.roster.get(request.subject_id)).photos:
+            if request.photo_id in ("", photo.id):
+                # Here on the loop: one row by its key costs less than a hop to a thread.
+                if portrait := self._list.store.templates.portrait(photo.id):
+                    photo.image = portrait.jpeg
+                    return pb.GetPhotoResponse(photo=photo)
+                break
+        raise NotFound("The subject has no photo with that id.")
 
     async def DeletePhoto(
         self, request: pb.DeletePhotoRequest, context: Context
@@ -131,24 +169,44 @@ class WatchListService(WatchListServiceServicer):
         faces = await self._work(self._identify, request.image, origin().author)
         return pb.IdentifyPhotoResponse(faces=faces)
 
+    async def CheckPhoto(
+        self, request: pb.CheckPhotoRequest, context: Context
+    ) -> pb.CheckPhotoResponse:
+        upload = self._upload(request.photo, request.subject_id)
+        return await self._work(self._check, upload, request.subject_id, origin())
+
+    async def ExplainSubject(
+        self, request: pb.ExplainSubjectRequest, context: Context
+    ) -> pb.ExplainSubjectResponse:
+        async with self._explaining:
+            image = await self._work(explain, self._list, request.id, origin())
+        return pb.ExplainSubjectResponse(image=image)
+
     async def _work(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._workers.submit(function, *arguments))
 
     async def _offer(
-        self, take: Callable[..., Outcome], request: pb.CreateSubjectRequest | pb.AddPhotosRequest
+        self,
+        take: Callable[..., Outcome],
+        request: pb.CreateSubjectRequest | pb.AddPhotosRequest,
+        subject_id: str = "",
     ) -> Outcome:
         began = self._list.clock.monotonic()
-        offer = Offer([*map(self._upload, request.photos)], request.force, request.skip_refused)
+        uploads = [self._upload(photo, subject_id) for photo in request.photos]
+        offer = Offer(uploads, request.force, request.skip_refused)
         outcome = await self._work(take, offer, origin(request.request_id))
         if outcome.photos_added:
             self._metrics.enrolment.observe(self._list.clock.monotonic() - began)
         return outcome
 
-    def _upload(self, photo: pb.PhotoUpload) -> Upload:
-        live = photo.HasField("camera")
-        return Upload(
-            self._cameras.live_frame(photo.camera) if live else photo.image, read_box(photo)
-        )
+    def _upload(self, photo: pb.PhotoUpload, subject_id: str) -> Upload:
+        match photo.WhichOneof("source"):
+            case "camera":
+                return Upload(self._cameras.live_frame(photo.camera), read_box(photo))
+            case "match_id":
+                return confirmed_crop(self._list, photo.match_id, subject_id)
+            case _:
+                return Upload(photo.image, read_box(photo))
 
     def _identify(self, image: bytes, author: str) -> list[pb.IdentifiedFace]:
         index = self._list.index
@@ -163,31 +221,74 @@ class WatchListService(WatchListServiceServicer):
                 face.subject_id, face.subject_name = subject.id, subject.name
             faces.append(face)
         named = [face.subject_id for face in faces if face.subject_id]
-        self._list.store.audit.record_check(author, named)
+        self._list.store.audit.note(author, Action.IDENTIFY, named)
         return faces
 
+    def _check(self, upload: Upload, subject_id: str, asker: Origin) -> pb.CheckPhotoResponse:
+        check = self._enrolment.check(upload, subject_id, asker)
+        response = pb.CheckPhotoResponse(preview=reduced_jpeg(check.picture, _PREVIEW_SIDE))
+        _, _, response.width, response.height = check.picture.bounds
+        for face in check.faces:
+            chosen = check.chosen is not None and face.box == check.chosen.box
+            response.faces.add(box=box_message(face.box), flaw=face.quality.flaw, chosen=chosen)
+        if check.chosen:
+            kept = keep_portrait(check.chosen)
+            response.portrait.CopyFrom(pb.PhotoUpload(image=kept.jpeg, box=box_message(kept.box)))
+        if check.refusal:
+            response.refusal.CopyFrom(refusal(check.refusal)[1])
+        if listed := response.refusal.subject_id:
+            response.listed_name = self._list.roster.get(listed).name
+        return response
+
+    def _count(self) -> pb.CountSubjectsResponse:
+        census = self._list.census()
+        return pb.CountSubjectsResponse(
+            total=census.total(),
+            active=census[Standing.ACTIVE],
+            expiring=census[Standing.EXPIRING],
+            overdue=census[Standing.OVERDUE],
+            expired=census[Standing.EXPIRED],
+            categories=[
+                pb.CategoryCount(category=category, subjects=size)
+                for category, size in self._list.roster.categories()[:_MOST_CATEGORIES]
+            ],
+        )
+
     def _page(self, request: pb.ListSubjectsRequest) -> pb.ListSubjectsResponse:
-        try:
-            after = bytes.fromhex(request.page_token).decode()
-        except ValueError:
-            raise bad_page_token() from None
-        size = page_size(request.page_size)
-        subjects, total, more = self._list.roster.page(after, size, request.query, request.category)
-        messages, room = [], _PAGE_BYTES
+        standing, now = self._list.terms.standing, self._list.clock.now()
+        wanted = {each for each, state in STATES.items() if state in request.states}
+        query = Query(
+            request.query,
+            request.category,
+            (lambda subject: standing(subject, now) in wanted) if request.states else None,
+            by_expiry=request.order == pb.SUBJECT_ORDER_EXPIRY,
+        )
+        after, size = _read_place(request.page_token), page_size(request.page_size)
+        subjects, total, more = self._list.roster.page(query, after, size)
+        page, room = pb.ListSubjectsResponse(total_size=total), _PAGE_BYTES
         for subject in subjects:
-            messages.append(self._message(subject))
-            if (room := room - messages[-1].ByteSize()) < 0:
+            fill_subject(message := page.subjects.add(), subject, standing(subject, now))
+            if (room := room - message.ByteSize()) < 0:
                 break
-        more = more or len(messages) < len(subjects)
-        token = messages[-1].name.encode().hex() if more else ""
-        return pb.ListSubjectsResponse(subjects=messages, next_page_token=token, total_size=total)
+        if more or len(page.subjects) < len(subjects):
+            last = subjects[len(page.subjects) - 1]
+            page.next_page_token = msgspec.json.encode(Place(last.expires, last.name)).hex()
+        return page
 
     def _message(self, subject: Subject) -> pb.Subject:
         return subject_message(subject, self._list.standing(subject))
 
 
-def _fields_set(subject: pb.Subject) -> list[str]:
-    return [field.name for field, _ in subject.ListFields() if field.name in _EDITABLE]
+def _read_place(page_token: str) -> Place | None:
+    if not page_token:
+        return None
+    try:
+        place = msgspec.json.decode(bytes.fromhex(page_token), type=Place)
+    except (ValueError, msgspec.DecodeError):
+        raise bad_page_token() from None
+    if place.expires.tzinfo is None:
+        raise bad_page_token()
+    return place
 
 
 def _details(subject: pb.Subject, fields: Iterable[str]) -> Details:

@@ -1,0 +1,105 @@
+"""`doorward audit`, `export`, `explain` and `backup`: what the daemon gives as a file."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option
+from doorward.cli.output import print_json, print_line
+from doorward.cli.values import text
+from doorward.client import Client, Refused
+from doorward.errors import DoorwardError
+
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+@click.command()
+@click.option("--subject", type=text, metavar="NAME|ID", help="Only the entries on this subject.")
+@with_client
+@json_option
+def audit(client: Client, subject: str | None, as_json: bool) -> None:
+    """Print the audit trail as CSV, oldest first. An erased subject is known by their id alone."""
+    subject_id = _id_even_if_erased(client, subject) if subject else ""
+    for piece in client.audit(subject_id=subject_id, as_json=as_json):
+        sys.stdout.buffer.write(piece)
+        sys.stdout.buffer.flush()
+
+
+@click.command()
+@click.argument("who", metavar="NAME|ID", type=text)
+@click.option("--output", "-o", type=_FILE, metavar="FILE", help="[default: subject-ID.zip]")
+@with_client
+@json_option
+def export(client: Client, who: str, output: Path | None, as_json: bool) -> None:
+    """Save all that is held on a subject as a ZIP file: entry, photos, matches and audit trail."""
+    subject = client.subject(who)
+    path = _save(client.export(subject.id), output or Path(f"subject-{subject.id}.zip"))
+    if as_json:
+        print_json({"id": subject.id, "name": subject.name, "file": str(path)})
+    else:
+        print_line(f"Saved all that is held on {subject.name} as {path}.")
+
+
+@click.command()
+@click.argument("who", metavar="NAME|ID", type=text)
+@click.option("--output", "-o", type=_FILE, metavar="FILE", help="[default: subject-ID.png]")
+@with_client
+@json_option
+def explain(client: Client, who: str, output: Path | None, as_json: bool) -> None:
+    """Save a PNG of the pixels and landmarks that set a subject apart from others on the list."""
+    subject = client.subject(who)
+    path = _save([client.explain(subject.id)], output or Path(f"subject-{subject.id}.png"))
+    if as_json:
+        print_json({"id": subject.id, "name": subject.name, "file": str(path)})
+    else:
+        print_line(f"Saved what sets {subject.name} apart as {path}.")
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@with_client
+@json_option
+def backup(client: Client, file: Path, as_json: bool) -> None:
+    """Save the whole state as FILE while the daemon runs. Guard it: it holds faces and names."""
+    if file.with_name(f"{file.name}-wal").exists():
+        raise DoorwardError(f"{file} is a database in use: give the backup another name.")
+    size = _save(client.backup(), file).stat().st_size
+    if as_json:
+        print_json({"file": str(file), "bytes": size})
+    else:
+        print_line(f"Saved a backup of {size / 1e6:,.1f} MB as {file}.")
+
+
+def _id_even_if_erased(client: Client, who: str) -> str:
+    try:
+        return client.subject(who).id
+    except Refused:
+        if re.fullmatch("[0-9a-f]{24}", who):
+            return who
+        raise
+
+
+def _save(pieces: Iterable[bytes], path: Path) -> Path:
+    """For this user's eyes only. A file of that name is replaced only by a whole new one."""
+    if path.exists() and not path.is_file():
+        raise DoorwardError(f"{path} is not a regular file: give the name of one.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".doorward-") as folder:
+            partial = Path(folder, "partial")
+            partial.touch(0o600)
+            with partial.open("wb") as file:
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+    except OSError as error:
+        raise DoorwardError(
+            f"Cannot write {path}: {error.strerror}. Choose a folder that exists and has room."
+        ) from error
+    return path

@@ -1,0 +1,185 @@
+"""Who a secret belongs to, and for how long. What each role may do is in rpc/roles.py."""
+
+import hashlib
+import logging
+import secrets
+import threading
+from collections import deque
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from doorward.clock import Clock
+from doorward.errors import DoorwardError
+from doorward.store.audit import Action, Origin
+from doorward.store.database import new_id
+from doorward.store.refusals import AlreadyExists, InvalidField, LimitReached, NotFound
+from doorward.store.store import Store
+from doorward.store.tokens import Kind, Role, Token
+from doorward.watchlist.retention import RETENTION
+from doorward.watchlist.texts import checked, fold
+
+log = logging.getLogger(__name__)
+
+CODE_LIFE = timedelta(minutes=10)
+SESSION_LIFE = timedelta(hours=24)
+MAX_TOKENS = 1000  # Of each kind.
+MAX_SESSIONS = 50  # Under one name, so that nobody can use up the room of all.
+MAX_FAILURES = 10  # For one client, in a minute.
+_FAILURES_KEPT = 10_000
+
+
+class NotSignedIn(DoorwardError):
+    """The secret is missing, wrong, expired or revoked."""
+
+
+class Caller(NamedTuple):
+    name: str
+    role: Role
+    token: Token | None = None
+
+
+LOCAL = Caller("local", Role.ADMIN)  # The socket's permissions admit them, and say no more.
+
+
+class Issued(NamedTuple):
+    token: Token
+    secret: str
+
+
+class Access:
+    """Thread-safe. Checking a secret takes no lock and reads no disk."""
+
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store = store
+        self._clock = clock
+        self._lock = threading.RLock()
+        self._failures: deque[tuple[float, str]] = deque(maxlen=_FAILURES_KEPT)
+        # Called on the changer's thread when a token may have ended. They must not block.
+        self.listeners: list[Callable[[], None]] = []
+        self._reload()
+
+    def caller(self, secret: str) -> Caller:
+        token = self._by_digest.get(_digest(secret))
+        if token is None or token.kind is Kind.CODE or not self.in_force(token):
+            raise NotSignedIn(
+                "The token is missing, wrong, expired or revoked. "
+                "Sign in again, or ask an admin for one from `doorward token create`."
+            )
+        return Caller(token.name, token.role, token)
+
+    def in_force(self, token: Token) -> bool:
+        expired = token.expires is not None and token.expires <= self._clock.now()
+        return token.digest in self._by_digest and not expired
+
+    def tokens(self, *kinds: Kind) -> list[Token]:
+        """Those in force, oldest first."""
+        held = self._by_digest.values()
+        return [token for token in held if token.kind in kinds and self.in_force(token)]
+
+    def create_token(self, name: str, role: Role, expires: datetime | None, by: Caller) -> Issued:
+        name = _holder(name)
+        if expires and expires <= self._clock.now():
+            raise InvalidField("The token's expiry has already passed: give a later one.")
+        with self._lock:
+            if any(fold(token.name) == fold(name) for token in self.tokens(Kind.TOKEN)):
+                raise AlreadyExists(f'"{name}" has a token. Revoke it first, or use another name.')
+            return self._issue(Kind.TOKEN, Caller(name, role), by.name, expires)
+
+    def create_code(self, name: str, role: Role, by: Caller) -> Issued:
+        """It is `by`'s own if `name` is empty. Its session ends with the token of `by`."""
+        holder = Caller(_holder(name) if name else by.name, role, by.token)
+        return self._issue(Kind.CODE, holder, by.name, self._clock.now() + CODE_LIFE)
+
+    def sign_in(self, secret: str, client: str) -> Issued:
+        """A session, for a token or a code. `client` is whom failures are counted against."""
+        with self._lock:
+            self._limit_failures(client)
+            shown = self._by_digest.get(_digest(secret))
+            if shown is None or shown.kind is Kind.SESSION or not self.in_force(shown):
+                self._failures.append((self._clock.monotonic(), client))
+                log.warning("A sign-in from %r failed", client)
+                raise NotSignedIn(
+                    "That code or token is wrong, used or expired. "
+                    "Get a new link from `doorward login`, or a token from an admin."
+                )
+            own = [token for token in self.tokens(Kind.SESSION) if token.name == shown.name]
+            if len(own) >= MAX_SESSIONS:
+                self._remove(own[0], Origin(shown.name), Action.SIGN_OUT)
+            code = shown if shown.kind is Kind.CODE else None
+            holder = Caller(shown.name, shown.role, self._by_id(code.parent) if code else shown)
+            expires = self._clock.now() + SESSION_LIFE
+            return self._issue(Kind.SESSION, holder, shown.name, expires, spent=code)
+
+    def sign_out(self, caller: Caller) -> None:
+        if caller.token is None or caller.token.kind is not Kind.SESSION:
+            raise DoorwardError("Only a session can be signed out of: revoke a token instead.")
+        self._remove(caller.token, Origin(caller.name), Action.SIGN_OUT)
+
+    def revoke(self, token_id: str, origin: Origin) -> None:
+        with self._lock:
+            if not self._store.audit.earlier(origin, Action.REVOKE_TOKEN):
+                token = self._by_id(token_id)
+                if token is None:
+                    raise NotFound("There is no such token. `doorward token list` shows them.")
+                self._remove(token, origin, Action.REVOKE_TOKEN)
+
+    def _issue(
+        self,
+        kind: Kind,
+        holder: Caller,
+        author: str,
+        expires: datetime | None,
+        spent: Token | None = None,
+    ) -> Issued:
+        """The new token ends no later than the one that `holder` has, if any."""
+        with self._lock:
+            if len(self.tokens(kind)) >= MAX_TOKENS:
+                raise LimitReached(f"There are already {MAX_TOKENS:,} {kind}s: revoke some first.")
+            parent = holder.token
+            if parent and not self.in_force(parent):
+                raise NotSignedIn("The token has just ended: sign in again.")
+            if expires and parent and parent.expires:
+                expires = min(expires, parent.expires)
+            secret = f"dw_{secrets.token_hex(20)}"
+            whose = holder.name, holder.role, parent.id if parent else None
+            now = self._clock.now()
+            token = Token(new_id(), _digest(secret), kind, *whose, author, now, expires)
+            self._store.tokens.add(token, spent=spent)
+            self._reload()
+        return Issued(token, secret)
+
+    def _remove(self, token: Token, origin: Origin, action: Action) -> None:
+        with self._lock:
+            self._store.tokens.remove(token, origin, action)
+            self._reload()
+
+    def _reload(self) -> None:
+        self._by_digest: dict[bytes, Token] = {
+            token.digest: token for token in self._store.tokens.all()
+        }
+        for listener in self.listeners:
+            listener()
+
+    def _by_id(self, token_id: str | None) -> Token | None:
+        return next((token for token in self._by_digest.values() if token.id == token_id), None)
+
+    def _limit_failures(self, client: str) -> None:
+        minute_ago = self._clock.monotonic() - 60
+        while self._failures and self._failures[0][0] <= minute_ago:
+            self._failures.popleft()
+        if sum(failed == client for _, failed in self._failures) >= MAX_FAILURES:
+            raise LimitReached("Too many sign-ins have failed: wait a minute, and try again.")
+
+
+def _digest(secret: str) -> bytes:
+    # Secrets are 160 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.strip().encode()).digest()
+
+
+def _holder(name: str) -> str:
+    if not name.strip():
+        raise InvalidField("The name is empty: give that of the person or program who will use it.")
+    if fold(name) in (LOCAL.name, RETENTION.author):
+        raise InvalidField(f'The audit trail keeps "{fold(name)}" for itself: use another name.')
+    return checked("name", name)

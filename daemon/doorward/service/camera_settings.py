@@ -1,0 +1,69 @@
+"""What the API may say of a camera, and how that joins what the configuration says."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from doorward.errors import DoorwardError
+from doorward.media.address import CameraAddress
+from doorward.service.config import CameraConfig
+from doorward.store.refusals import InvalidField
+
+Values = Mapping[str, Any]  # By the keys of `CameraConfig`.
+
+SOURCE_FIELDS = ("url", "password", "transport")
+VIEW_FIELDS = ("rotate", "false_alert_rate", "min_face", "zone")
+_NETWORK = re.compile(r"\s*(rtsp|http)s?://", re.IGNORECASE)
+_LONGEST_URL = 2000
+
+
+def fixed_fields(configured: CameraConfig) -> list[str]:
+    """The configuration always wins, so the API may set only what that leaves out."""
+    return [*SOURCE_FIELDS, *(field for field in VIEW_FIELDS if getattr(configured, field))]
+
+
+def joined(name: str, values: Values, configured: CameraConfig | None) -> CameraConfig:
+    """The camera that the API's `values` make, beneath those of the configuration."""
+    if configured:
+        fixed = fixed_fields(configured)
+        free = {field: value for field, value in values.items() if field not in fixed}
+        values = msgspec.structs.asdict(configured) | free
+    try:
+        camera = msgspec.convert({**values, "name": name}, CameraConfig)
+    except msgspec.ValidationError as error:
+        fault = str(error).replace(" - at `$.", " at `").replace(" | null", "")
+        raise InvalidField(f"{fault}: correct the camera's settings.") from None
+    if not configured:
+        _network_address(camera.url, "")  # Here too, since a state may come from a backup.
+    return camera
+
+
+def changed(values: Values, changes: Values) -> dict[str, Any]:
+    """`values` with `changes` applied. An empty value gives way to the default."""
+    changes, url = dict(changes), values.get("url", "")
+    password = changes.pop("password", "")
+    if url and changes.get("url") == str(CameraAddress(url)):  # As it was shown.
+        del changes["url"]
+    if "url" in changes or password:
+        # A stored password never follows the camera to another address.
+        changes["url"] = _network_address(str(changes.get("url", url)), password).reveal()
+    return {field: value for field, value in {**values, **changes}.items() if value}
+
+
+def _network_address(url: str, password: str) -> CameraAddress:
+    # This comes first, so that not even an error can tell whether a file exists.
+    if not _NETWORK.match(url):
+        raise InvalidField(
+            "A camera's address must start with rtsp://, rtsps://, http:// or https://. "
+            "A file or a device can be named only in the daemon's configuration."
+        )
+    if len(url) + len(password) > _LONGEST_URL:
+        raise InvalidField(f"The address is longer than {_LONGEST_URL:,} characters: check it.")
+    if (":***@" in url and not password) or "=***" in url or "//***@" in url:
+        raise InvalidField("The address holds *** in place of its password: type that again.")
+    try:
+        return CameraAddress(url, password=password or None)
+    except DoorwardError as error:
+        raise InvalidField(str(error)) from None

@@ -1,0 +1,137 @@
+"""Puts a backup back, without bringing back what has been erased or revoked since."""
+
+import json
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from doorward.clock import Clock
+from doorward.errors import DoorwardError
+from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.store.database import Database, StorageFailed, is_ours, new_id
+from doorward.store.events import EventLog, newest_sequence, set_verdict
+from doorward.store.facts import write_fact
+from doorward.store.records import Verdict
+from doorward.store.store import FILE_NAME, SCRATCH_NAME
+
+_TRAIL = "SELECT time, author, action, subject_id, targets FROM audit ORDER BY sequence"
+
+
+class Restored(NamedTuple):
+    subjects: int
+    erased_again: int
+    revoked_again: int
+
+
+class _History(NamedTuple):
+    """What a restore keeps of the state that it replaces."""
+
+    trail: list[tuple[Any, ...]]
+    newest_sequence: int
+
+
+def restore(backup: Path, folder: Path, clock: Clock, node: str) -> Restored:
+    """Replace the state in `folder`, whose lock the caller holds. All or nothing happens."""
+    target, scratch = folder / FILE_NAME, folder / SCRATCH_NAME
+    staged = scratch / FILE_NAME
+    try:
+        if not is_ours(backup):
+            raise DoorwardError(f"{backup} is not a backup: give a file from `doorward backup`.")
+        history = _history(target)
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(mode=0o700)
+        shutil.copyfile(backup, staged)
+        staged.chmod(0o600)
+        try:
+            restored = _bring_up_to_date(staged, history, clock, node)
+        except StorageFailed as error:
+            raise DoorwardError(
+                f"Cannot restore {backup}, so nothing was changed: {error.cause}. "
+                "Copy it again, or use another backup."
+            ) from error
+        if os.geteuid() == 0:  # The service's own user must be able to open it.
+            os.chown(staged, folder.stat().st_uid, folder.stat().st_gid)
+        for leftover in folder.glob(f"{FILE_NAME}-*"):  # SQLite would apply it to the new file.
+            leftover.unlink()
+        staged.replace(target)
+        os.sync()
+    except OSError as error:
+        raise DoorwardError(
+            f"Cannot restore {backup}: {error.strerror}. Check the path, and the disk's room."
+        ) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return restored
+
+
+def _history(path: Path) -> _History:
+    if not path.exists():
+        return _History([], 0)
+    try:
+        with closing(Database(path)) as database:
+            database.scrub()
+            with database.read() as view:
+                return _History(view.execute(_TRAIL).fetchall(), newest_sequence(view))
+    except StorageFailed as error:
+        raise DoorwardError(
+            f"Cannot read whom {path} has erased: {error.cause}. To restore without that, delete "
+            "the file first, and afterwards repeat each erasure and revocation since the backup."
+        ) from error
+
+
+def _bring_up_to_date(path: Path, history: _History, clock: Clock, node: str) -> Restored:
+    with closing(Database(path)) as database:
+        database.verify()
+        audit = AuditTrail(database, clock)
+        events = EventLog(database, audit, clock, node)
+        with database.write() as transaction:
+            transaction.execute("DELETE FROM tokens WHERE kind != 'token'")
+            _start_new_log(transaction, history.newest_sequence)
+            subjects, tokens = _counts(transaction)
+            known = set(transaction.execute(_TRAIL))
+            for entry in history.trail:
+                if entry not in known:
+                    transaction.execute(
+                        "INSERT INTO audit (time, author, action, subject_id, targets) "
+                        "VALUES (?, ?, ?, ?, ?)",
+                        entry,
+                    )
+                    _repeat(transaction, events, *entry[1:])
+            audit.record(transaction, Origin("local"), Action.RESTORE, "")
+            subjects_left, tokens_left = _counts(transaction)
+        database.scrub()
+    return Restored(subjects_left, subjects - subjects_left, tokens - tokens_left)
+
+
+def _start_new_log(transaction: Connection, newest_given_out: int) -> None:
+    """Sequences go on rising, so even a cursor that has lost its log's id misses nothing new."""
+    write_fact(transaction, "log_id", new_id())
+    newest = max(newest_given_out, newest_sequence(transaction))
+    transaction.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
+    transaction.execute("INSERT INTO sqlite_sequence VALUES ('events', ?)", (newest,))
+
+
+def _repeat(
+    transaction: Connection, events: EventLog, author: str, action: str, subject_id: str, on: str
+) -> None:
+    """Do again what an entry of the audit trail did, if that took something away."""
+    match action, json.loads(on):
+        case Action.ERASE, _:
+            if transaction.execute("DELETE FROM subjects WHERE id = ?", (subject_id,)).rowcount:
+                events.erase_subject(transaction, subject_id, author)
+        case Action.DELETE_PHOTO, [photo_id]:
+            transaction.execute("DELETE FROM photos WHERE id = ?", (photo_id,))
+        case Action.REVIEW, [match_id, verdict]:
+            set_verdict(transaction, match_id, Verdict(verdict), review=None)
+        case Action.REVOKE_TOKEN, [token_id, _]:
+            transaction.execute("DELETE FROM tokens WHERE id = ?", (token_id,))
+
+
+def _counts(connection: Connection) -> tuple[int, int]:
+    subjects, tokens = connection.execute(
+        "SELECT (SELECT count(*) FROM subjects), (SELECT count(*) FROM tokens)"
+    ).fetchone()
+    return subjects, tokens
