@@ -56,7 +56,7 @@ def watch(profile_name, gallery, frames, **settings):
 
 
 @cache
-def _labels():
+def labels():
     by_frame = defaultdict(list)
     with (DATA / "crowd/faces.csv").open(newline="") as file:
         for row in csv.DictReader(file):
@@ -71,7 +71,7 @@ def who(box, seconds, clip=CLIP_600):
         box = Box(*(round(value / 1.8) for value in (box.x - 240, *box[1:])))
     frame = round(seconds * 30)
     for near in sorted(range(frame - 10, frame + 11), key=lambda other: abs(other - frame)):
-        overlap, person = max(((b.overlap(box), p) for p, b in _labels()[near]), default=(0, None))
+        overlap, person = max(((b.overlap(box), p) for p, b in labels()[near]), default=(0, None))
         if overlap > 0.3:
             return person
     return None

@@ -35,7 +35,7 @@ def crowd_lists(name, frames, size, lists, rate):
 
 
 def signers(name):
-    """Each choice of three of the five people, enrolled from the first frame of their first clip."""
+    """Each choice of three of the five people, enrolled from their first clip's first frame."""
     chosen = profile(name)
     with (SIGNERS / "identities.csv").open(newline="") as file:
         person_in = {row["clip"]: ord(row["person"]) for row in csv.DictReader(file)}

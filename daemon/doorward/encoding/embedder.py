@@ -13,9 +13,7 @@ from doorward.faces.runtime import open_session
 from doorward.faces.shape import Similarity
 
 # Where such networks expect the eyes, the nose tip and the mouth's corners, in 112 × 112.
-_FIVE_POINTS = np.array(
-    [38.29 + 51.7j, 73.53 + 51.5j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.2j]
-)
+_FIVE_POINTS = np.array([38.3 + 51.7j, 73.5 + 51.5j, 56 + 71.7j, 41.5 + 92.4j, 70.7 + 92.2j])
 
 
 class Embedder:

@@ -85,7 +85,7 @@ def pyramid(grey: Pixels) -> Iterator[Pixels]:
         level = resize(grey, (round(width), round(height)))
         if 1.7 * width < grey.shape[1]:
             grey = level  # Shrinking each level from the last would pile up blur.
-        padded = cv2.copyMakeBorder(level, *[PADDING] * 4, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(level, PADDING, PADDING, PADDING, PADDING, cv2.BORDER_REPLICATE)
         yield log_brightness(cast(Pixels, padded))
         width, height = width / PYRAMID_STEP, height / PYRAMID_STEP
 

@@ -16,7 +16,7 @@ _AMPLE_FACE = 160
 _MOST_TURN = 0.45  # The nose's offset from the middle of the face, in eye-to-mouth distances.
 _NO_DETAIL, _LEAST_SHARPNESS, _AMPLE_SHARPNESS = 0.2, 0.32, 0.58
 _DARKEST, _BRIGHTEST = 14, 243  # Mean grey levels.
-LEAST_LIKENESS = 0.5
+LEAST_LIKENESS = 0.7
 
 
 class Flaw(StrEnum):

@@ -54,7 +54,7 @@ class Similarity(NamedTuple):
 
 def mirrored(landmarks: Points, width: int) -> Points:
     """The landmarks of the mirror image of a picture `width` pixels wide."""
-    return width - 1 - landmarks[MIRROR].conj()
+    return np.asarray(width - 1 - landmarks[MIRROR].conj())
 
 
 def block_corners(centres: Points, side: int) -> Integers:

@@ -13,9 +13,11 @@ from doorward.media.picture import Picture
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{part}_{stride}" for stride in STRIDES for part in ("cls", "obj", "bbox", "kps")]
-SMALLEST_FACE, LARGEST_FACE = 10, 330  # In the network's own pixels.
+SMALLEST_FACE, LARGEST_FACE = 12, 330  # In the network's own pixels.
 CLOSE_FACE = 40  # Wide enough for its points to start the landmark regressor well.
-LEAST_CONFIDENCE, EAGER_CONFIDENCE = 0.55, 0.3
+# The least confidence. At the smallest size it is low even for plain faces, so a first look only
+# proposes, and a close one confirms.
+EAGER, PROPOSED, CONFIRMED = 0.15, 0.3, 0.55
 
 
 class YuNet:
@@ -26,7 +28,7 @@ class YuNet:
         self, picture: Picture, region: Box, min_face: float, *, eager: bool = False
     ) -> list[Detection]:
         scale = SMALLEST_FACE / min_face
-        found = self._run(picture, region, scale, EAGER_CONFIDENCE if eager else LEAST_CONFIDENCE)
+        found = self._run(picture, region, scale, EAGER if eager else PROPOSED)
         if scale * min(region.width, region.height) > LARGEST_FACE:
             found = strongest(found + self.detect(picture, region, 6 * min_face))
         return found
@@ -35,13 +37,13 @@ class YuNet:
         box = detection.box
         side = max(box.width, 0.8 * box.height)
         region = Box.around(*box.centre, side * 64 / CLOSE_FACE, side * 96 / CLOSE_FACE)
-        found = self._run(picture, region.intersection(picture.bounds), 64 / region.width)
+        found = self._run(
+            picture, region.intersection(picture.bounds), 64 / region.width, CONFIRMED
+        )
         best = max(found, key=lambda other: other.box.overlap(box), default=None)
         return best if best and best.box.overlap(box) > 0.3 else None
 
-    def _run(
-        self, picture: Picture, region: Box, scale: float, least: float = LEAST_CONFIDENCE
-    ) -> list[Detection]:
+    def _run(self, picture: Picture, region: Box, scale: float, least: float) -> list[Detection]:
         width, height = int(region.width * scale), int(region.height * scale)
         if min(width, height) < SMALLEST_FACE:
             return []

@@ -10,6 +10,7 @@ import numpy as np
 from doorward.arrays import Floats
 from doorward.encoding.reference import Reference
 from doorward.matching.gallery import Gallery
+from doorward.matching.matcher import Reals
 
 # Before anything is seen, a camera lifts strangers' similarities by an unknown amount. These are
 # its mean and variance, in units of the spread among strangers.
@@ -43,7 +44,7 @@ class Background:
         self.reference = reference
         self._by_night = {night: _Visits(len(reference.mean)) for night in (False, True)}
 
-    def expected(self, templates: Floats, gallery: Gallery, night: bool) -> tuple[Floats, Floats]:
+    def expected(self, templates: Floats, gallery: Gallery, night: bool) -> tuple[Reals, Reals]:
         """The mean and spread of strangers' similarities to each of the gallery's `templates`."""
         usual = templates @ self.reference.mean
         variance = _along(templates, self.reference.covariance)
@@ -77,9 +78,9 @@ class Background:
         self._by_night[night].add(template)
 
 
-def _along(directions: Floats, matrix: np.ndarray) -> Floats:
+def _along(directions: Floats, matrix: Reals) -> Reals:
     return np.asarray(np.vecdot(directions @ matrix, directions))
 
 
-def _blend(prior: Floats, worth: float, observed: Floats, count: float) -> Floats:
+def _blend(prior: Reals, worth: float, observed: Reals, count: float) -> Reals:
     return (worth * prior + count * observed) / (worth + count)

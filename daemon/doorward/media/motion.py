@@ -9,6 +9,7 @@ from doorward.media.frame import Frame
 
 _SAMPLES = 4  # Along each side of a cell.
 _LEAST_CHANGE = 3.0  # Mean grey levels in a cell, over and above the noise.
+_SWEEP_SECONDS = 5.0  # Everything counts as changed this often, in case a change was too faint.
 _NOISE_RISE = 0.5  # Grey levels a frame: slow, so that a light switched on is not taken for noise.
 
 
@@ -18,15 +19,16 @@ class Motion:
     def __init__(self, min_face: float) -> None:
         self._step = max(round(min_face / 2 / _SAMPLES), 1)  # Two cells span the smallest face.
         self._seen: Pixels = np.empty((0, 0), np.uint8)
-        self._noise = 0.0
+        self._noise = self._swept_at = 0.0
 
     def regions(self, frame: Frame) -> list[Box]:
         """The boxes of what changed. In the first frame, everything has."""
         sample = frame.thumbnail(self._step)
         rows, columns = sample.shape[0] // _SAMPLES, sample.shape[1] // _SAMPLES
         sample = np.array(sample[: rows * _SAMPLES, : columns * _SAMPLES])
-        if sample.shape != self._seen.shape or sample.size == 0:
-            self._seen = sample
+        overdue = frame.seconds - self._swept_at >= _SWEEP_SECONDS
+        if overdue or sample.shape != self._seen.shape or sample.size == 0:
+            self._seen, self._swept_at = sample, frame.seconds
             return [frame.bounds]
         difference = cv2.absdiff(sample, self._seen)
         change = cv2.resize(difference, (columns, rows), interpolation=cv2.INTER_AREA)

@@ -26,7 +26,6 @@ from doorward.pipeline.visit import Pool, View, Visit
 FRAMES_A_SECOND = 5
 VISIT_GAP = 2.5  # Seconds out of sight that end a visit.
 MOST_FACES = 64  # In one frame: the largest are followed.
-_SWEEP_SECONDS = 5.0  # The whole zone is searched this often, whatever moved.
 _SIZE_TOLERANCE = 0.85  # A face of `min_face` pixels may be measured as this much narrower.
 _STILL_THE_SAME, _SURELY_THE_SAME = 0.2, 0.5  # HOG/LBP likeness, with and without a track's word.
 
@@ -88,14 +87,12 @@ class Analyser:
         self.faces = ()
         self._visits: list[Visit] = []
         self._motion = Motion(self._settings.min_face)
-        self._analysed_at = self._swept_at = -math.inf
+        self._analysed_at = -math.inf
 
     def _detect(self, frame: Frame) -> list[Detection]:
         min_face, zone = self._settings.min_face, Zone(self._settings.zone, frame.bounds)
         with self._stage("motion"):
             moved = self._motion.regions(frame)
-        if frame.seconds - self._swept_at >= _SWEEP_SECONDS:
-            moved, self._swept_at = [zone.box], frame.seconds
         in_view = [v.track for v in self._visits if v.track.last_seen == self._analysed_at]
         regions = search_regions(moved, [track.box for track in in_view], min_face, zone.box)
         for track in in_view:
@@ -138,7 +135,7 @@ class Analyser:
         if visit is None:
             visit = Visit(face.box, frame.seconds)
             self._visits.append(visit)
-        visit.examined(face.box, frame.seconds, flaw)
+        visit.examined(face.box, box, frame.seconds, flaw)
         if view:
             visit.remember(view)
             self._pool(visit, face, view)

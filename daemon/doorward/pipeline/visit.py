@@ -17,7 +17,7 @@ _WORSE = 0.75  # One this much worse would hardly count.
 _ALIKE = 0.8  # A view that looks this much like the last one encoded adds nothing.
 _FIRST_WAIT = 0.55  # Seconds between views that are no better. It doubles with each of them.
 _PROMISING = 0.8  # From this score up, a visit is followed in every frame until it is decided.
-_GROWTH = 1.13  # A face that has grown this much is examined at once.
+_GROWTH = 1.16  # A face that has grown this much is examined at once.
 _UNDECIDED_WAIT, _SETTLED_WAIT = 0.55, 0.95  # Otherwise, the seconds between examinations.
 
 
@@ -35,7 +35,8 @@ class View:
 class Visit:
     def __init__(self, box: Box, seconds: float) -> None:
         self.track = Track(box, seconds)
-        self.examined_at, self._examined_box = seconds, box
+        self.examined_at = seconds
+        self._examined_height = 0  # As detected: a close look measures a small face differently.
         self.flaw: Flaw | None = None  # Of the latest view.
         self.first_usable_at: float | None = None
         self.appearance: Floats | None = None  # Of the latest usable views.
@@ -56,15 +57,15 @@ class Visit:
         waited = seconds - self.examined_at
         if self.subject is not None:
             return waited > _SETTLED_WAIT
-        if box.height > _GROWTH * self._examined_box.height:
+        if box.height > _GROWTH * self._examined_height:
             return True
         if self.flaw is Flaw.TOO_SMALL:
             return waited > _SETTLED_WAIT
         return self.pool is None or self.promising or waited > _UNDECIDED_WAIT
 
-    def examined(self, box: Box, seconds: float, flaw: Flaw | None) -> None:
+    def examined(self, box: Box, detected: Box, seconds: float, flaw: Flaw | None) -> None:
         self.track.move_to(box, seconds)
-        self.examined_at, self._examined_box, self.flaw = seconds, box, flaw
+        self.examined_at, self._examined_height, self.flaw = seconds, detected.height, flaw
         if self.pool is None:
             self.outcome = Sighting(None, 0.0, box, seconds, flaw)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
-from doorward.arrays import Doubles, Floats, Integers, Pixels, Points
+from doorward.arrays import Floats, Integers, Pixels, Points
 from doorward.faces.cascade import (
     FACE_ASPECT,
     FACE_IN_WINDOW,
@@ -49,7 +49,7 @@ def train_cascade(
         others, other_scores = _mine(cascade, scenery, rng)
         # One row a pixel, so that a question reads two rows.
         windows = np.concatenate([faces, others]).T.copy()
-        signs = np.repeat(np.float32([1, -1]), [len(faces), len(others)])
+        signs = np.repeat(np.array([1, -1], np.float32), [len(faces), len(others)])
         totals = np.concatenate([face_scores, other_scores])
         alive = np.ones(len(signs), bool)
         for _ in range(ferns):
@@ -126,7 +126,7 @@ def _fit_fern(
     leaves = np.zeros(len(signs), np.uint8)
     for first, second, margin in chosen:
         leaves += leaves + (windows[first].astype(np.int16) - windows[second] > margin)
-    mass: Doubles = np.bincount(2 * leaves + (signs > 0), weights, 2 ** (QUESTIONS + 1)) + 3e-4
+    mass = np.bincount(2 * leaves + (signs > 0), weights, 2 ** (QUESTIONS + 1)) + 3e-4
     scores = (LEARNING_RATE * 0.5 * np.log(mass[1::2] / mass[::2])).astype(np.float32)
     return chosen[:, :2], chosen[:, 2], scores, scores[leaves]
 

@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from doorward.arrays import Pixels, Points
+from doorward.arrays import Pixels
 from doorward.faces.shape import NOSE_TIP
 from doorward.media.picture import Photo
 from doorward.training.examples import Example
@@ -35,10 +35,10 @@ def _turned(example: Example, rng: np.random.Generator) -> Example:
     sway = complex(*rng.uniform(-0.16, 0.16, 2)) * width
     squash = rng.uniform(-0.06, 0.1)
 
-    def moved(points: Points) -> Points:
+    def moved(points: np.ndarray) -> np.ndarray:
         depth = np.exp(-(np.abs(points - centre) ** 2) / (0.35 * width**2))
         depth += 0.25 * np.exp(-(np.abs(points - nose) ** 2) / (0.03 * width**2))
-        return depth * sway - 1j * squash * (points - centre).imag
+        return np.asarray(depth * sway - 1j * squash * (points - centre).imag)
 
     y, x = np.ogrid[: bounds.height, : bounds.width]
     grid = (x + 1j * y).astype(np.complex64)

@@ -9,7 +9,7 @@ from doorward.arrays import Floats, Points
 from doorward.faces.crop import Crop
 from doorward.faces.landmarks import FEATURES, STAGES, LandmarkRegressor, read_anchors
 from doorward.faces.shape import FIVE_POINTS, MIRROR, Similarity, mirrored
-from doorward.faces.yunet import YuNet
+from doorward.faces.yunet import CONFIRMED, YuNet
 from doorward.training.degrade import degraded
 from doorward.training.examples import Example
 
@@ -20,7 +20,7 @@ LABELLING_STARTS = 4
 
 def mean_shape(shapes: Points) -> Points:
     """The upright, symmetric Procrustes mean of `shapes` (n, 76), one unit wide at the ears."""
-    mean = shapes[0]
+    mean: Points = shapes[0]
     for _ in range(3):
         mean = np.mean([Similarity.fit(shape, mean)(shape) for shape in shapes], axis=0)
         mean = (mean - mean.mean()) / (mean[14] - mean[0])
@@ -86,7 +86,8 @@ def model_labelled(
     labelled = []
     for example in examples:
         photo, bounds = example.photo, example.photo.bounds
-        found = yunet.detect(photo, bounds, bounds.width / 12)
+        found = yunet.detect(photo, bounds, bounds.width / 15)
+        found = [each for each in found if each.confidence > CONFIRMED]
         face = max(found, key=lambda each: each.box.overlap(bounds.scaled(0.45)), default=None)
         if face is None or face.points is None:
             continue

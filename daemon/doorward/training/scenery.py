@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from doorward.arrays import Pixels
-from doorward.faces.yunet import YuNet
+from doorward.faces.detector import Detection
+from doorward.faces.yunet import CONFIRMED, YuNet
 from doorward.media.box import Box
-from doorward.media.picture import resize, to_grey
+from doorward.media.picture import Photo, resize, to_grey
 from doorward.training.examples import Example
 
 
@@ -16,7 +17,7 @@ class Scenery:
 
     def __init__(self, examples: list[Example], yunet: YuNet) -> None:
         self._pictures = [
-            (to_grey(photo.pixels), [face.box for face in yunet.detect(photo, photo.bounds, 14)])
+            (to_grey(photo.pixels), [face.box for face in _faces(yunet, photo)])
             for photo in (example.photo for example in examples)
         ]
 
@@ -30,8 +31,14 @@ class Scenery:
             if turns := int(rng.choice([0, 0, 0, 1, 2, 3])):
                 grey, boxes = np.rot90(grey, turns), []  # Only an upright face counts as one.
             scale = rng.uniform(0.55, 1)
+            if rng.random() < 0.25:  # An enlarged corner is as smooth as a wall or a dark coat.
+                grey, scale = grey[: len(grey) // 4, : grey.shape[1] // 4], rng.uniform(2, 4)
             size = round(grey.shape[1] * scale), round(grey.shape[0] * scale)
             lit = resize(np.ascontiguousarray(grey), size) * np.float32(rng.uniform(0.3, 1.2))
             lit += rng.standard_normal(lit.shape, np.float32) * rng.uniform(0, 2)
             scaled = [Box(*(round(value * scale) for value in box)) for box in boxes]
             yield lit.clip(0, 255).astype(np.uint8), scaled
+
+
+def _faces(yunet: YuNet, photo: Photo) -> list[Detection]:
+    return [face for face in yunet.detect(photo, photo.bounds, 14) if face.confidence > CONFIRMED]

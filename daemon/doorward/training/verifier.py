@@ -19,7 +19,7 @@ from doorward.training.degrade import degraded
 from doorward.training.examples import Example
 from doorward.training.scenery import Scenery
 
-NON_FACES = 12_000
+NON_FACES = 20_000
 GOOD_FIT, BAD_FIT = 0.06, 0.16  # Mean landmark error, in face widths.
 
 
@@ -37,8 +37,8 @@ def train_verifier(
     for example in examples:
         for variant in (example, degraded(example.mirrored(), rng), degraded(example, rng)):
             crop, box = variant.crop(), variant.box
-            far_off = np.array(box.centre) + rng.normal(0, 0.2 * box.width, 2)
-            for start in (box, Box.around(*far_off, box.width, box.height)):
+            x, y = np.array(box.centre) + rng.normal(0, 0.2 * box.width, 2)
+            for start in (box, Box.around(x, y, box.width, box.height)):
                 shape = regressor.locate(crop, Detection(start, 1))
                 error = np.abs(shape - variant.landmarks).mean() / box.width
                 if error < GOOD_FIT and start is box:

@@ -1,0 +1,13 @@
+"""Runs the speed benchmarks in turn, each in a process of its own: all, or those named."""
+
+import subprocess
+import sys
+
+NAMES = (
+    "video cameras detector descriptor one_against_all tree lars "
+    "latency enrolment importing startup pages"
+)
+
+for name in sys.argv[1:] or NAMES.split():
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

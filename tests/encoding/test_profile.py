@@ -1,0 +1,76 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from doorward.catalog import BUNDLED, Catalog, DamagedModel, MissingModel
+from doorward.encoding.profile import load_profile
+from doorward.encoding.reference import Reference
+from doorward.errors import DoorwardError
+from doorward.faces.portrait import portrait_face
+from doorward.media.picture import Photo, to_grey
+from tests.support.profiles import loaded, portrait
+
+
+def template(profile, photo):
+    return profile.encode(portrait_face(profile.finder, photo))
+
+
+def test_one_person_is_alike_in_any_guise_and_two_are_not(profile):
+    pixels = portrait(1).pixels
+    guises = [
+        portrait(1, take=3, side=200),
+        Photo(pixels[:, ::-1].copy()),
+        Photo(np.dstack([to_grey(pixels) // 2] * 3)),
+    ]
+    original = template(profile, portrait(1))
+    assert np.linalg.norm(original) == pytest.approx(1)
+    assert min(original @ template(profile, photo) for photo in guises) > 0.8
+    assert original @ template(profile, portrait(2)) < 0.3
+
+
+def test_auto_is_classic_until_the_files_are_there(tmp_path):
+    assert load_profile("auto", Catalog(tmp_path)).name == "classic"
+    with pytest.raises(MissingModel, match="models fetch"):
+        load_profile("neural", Catalog(tmp_path))
+
+
+def test_auto_does_not_hide_a_damaged_model(tmp_path):
+    catalog = Catalog(tmp_path)
+    catalog.path("yunet").write_bytes(b"half a file")
+    with pytest.raises(DamagedModel):
+        load_profile("auto", catalog)
+
+
+def test_another_embedder_needs_its_own_statistics(model_files, tmp_path):
+    manifest = shutil.copy(BUNDLED / "mobilefacenet.toml", tmp_path / "mine.toml")
+    with pytest.raises(DoorwardError, match="no reference statistics"):
+        load_profile("auto", Catalog(model_files), manifest)
+    shutil.copy(BUNDLED / "mobilefacenet.npz", tmp_path / "mine.npz")
+    mine = load_profile("auto", Catalog(model_files), manifest)
+    assert mine.model_id == loaded("neural", model_files).model_id != loaded("classic").model_id
+
+
+@pytest.mark.parametrize("keep", [0, 100])
+def test_damaged_arrays_are_named(tmp_path, keep):
+    path = tmp_path / "classic.npz"
+    path.write_bytes((BUNDLED / "classic.npz").read_bytes()[:keep])
+    with pytest.raises(DoorwardError, match=r"classic\.npz cannot be read"):
+        Reference.load(path)
+
+
+def test_arrays_of_a_later_format_are_refused(tmp_path):
+    np.savez(tmp_path / "later.npz", format=2)
+    with pytest.raises(DoorwardError, match="format 2"):
+        Reference.load(tmp_path / "later.npz")
+
+
+def test_rarity_keeps_rising_past_what_was_measured():
+    reference = loaded("classic").reference
+    rarities = [reference.rarity(height) for height in np.arange(-2, 15.0)]
+    assert (np.diff(rarities) > 0).all()
+    assert reference.rarity(0) == pytest.approx(0.3, abs=0.05)
+
+
+def test_the_trained_arrays_stay_within_ten_megabytes():
+    assert sum(path.stat().st_size for path in BUNDLED.glob("*.npz")) < 10e6

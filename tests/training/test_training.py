@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from doorward.faces.detector import Detection
+from doorward.faces.portrait import portrait_face
+from doorward.faces.shape import FIVE_POINTS, MIRROR
+from doorward.matching.matcher import unit_rows
+from doorward.training import cascade
+from doorward.training.degrade import degraded
+from doorward.training.examples import Example, read_lfw
+from doorward.training.landmarks import mean_shape, train_regressor, with_hidden_points
+from doorward.training.projection import discriminant
+from doorward.training.reference import measure_reference
+from doorward.training.scenery import Scenery
+from tests.support import people
+from tests.support.profiles import loaded, portrait
+
+
+@pytest.fixture(scope="module")
+def examples():
+    finder = loaded("classic").finder
+    photos = {str(person): portrait(person, side=240) for person in (1, 2)}
+    return [
+        Example(k, photo, portrait_face(finder, photo).landmarks) for k, photo in photos.items()
+    ]
+
+
+def error(regressor, example):
+    found = regressor.locate(example.crop(), Detection(example.box, 1))
+    return np.abs(found - example.landmarks)[FIVE_POINTS].mean() / example.box.width
+
+
+def test_only_training_rows_are_read(tmp_path):
+    (tmp_path / "1.jpg").write_bytes(people.photo(1))
+    (tmp_path / "protocol.csv").write_text("image,person,role\n1.jpg,a,train\n2.jpg,b,probe\n")
+    assert [example.person for example in read_lfw(tmp_path / "protocol.csv")] == ["a"]
+
+
+def test_landmarks_follow_the_face_through_mirroring_and_wear(examples):
+    rng, regressor = np.random.default_rng(0), loaded("classic").finder.regressor
+    copies = [degraded(example.mirrored(), rng, 50) for example in examples for _ in range(10)]
+    assert np.median([error(regressor, copy) for copy in copies]) < 0.025
+
+
+def test_the_mean_shape_is_upright_and_symmetric(examples):
+    mean = mean_shape(np.array([example.landmarks * (2 + 1j) for example in examples]))
+    assert mean[14] - mean[0] == pytest.approx(1)
+    np.testing.assert_allclose(mean, -mean[MIRROR].conj(), atol=1e-12)
+
+
+def test_a_hidden_point_is_put_back(examples):
+    hidden = examples[0].landmarks.copy()
+    hidden[15] = np.nan
+    *_, filled = with_hidden_points([*examples, replace(examples[0], landmarks=hidden)])
+    np.testing.assert_allclose(filled.landmarks, examples[0].landmarks, atol=1)
+
+
+def test_a_regressor_learns_to_find_its_landmarks(examples):
+    regressor = train_regressor(examples, 150, np.random.default_rng(0))
+    assert max(error(regressor, example) for example in examples) < 0.02
+
+
+def test_a_cascade_learns_to_find_its_faces(examples, monkeypatch):
+    class KnownFaces:
+        def detect(self, photo, *_):
+            return [Detection(example.box, 1) for example in examples if example.photo is photo]
+
+    monkeypatch.setattr(cascade, "ROUNDS", (3, 6, 12))
+    monkeypatch.setattr(cascade, "CANDIDATES", 40)
+    many, shape = examples * 40, loaded("classic").finder.regressor.mean_shape
+    trained = cascade.train_cascade(
+        many, Scenery(many, KnownFaces()), shape, np.random.default_rng(0)
+    )
+    for example in examples:
+        best, *_ = trained.detect(example.photo, example.photo.bounds, 40)
+        assert best.box.overlap(example.box) > 0.6
+
+
+def test_the_discriminant_prefers_what_differs_between_people_to_what_merely_varies():
+    rng, whose = np.random.default_rng(0), np.arange(300).repeat(4)
+    values = rng.standard_normal((1200, 3), np.float32) * np.float32([5, 0.2, 0.2])
+    values[:, 1] += 4 * rng.standard_normal(300)[whose]
+    [direction] = discriminant(values, whose, 1)
+    assert abs(unit_rows(direction)[1]) > 0.99
+
+
+def test_the_tail_of_normal_strangers_is_normal():
+    rng, whose = np.random.default_rng(0), np.arange(500).repeat(2)
+    identities = rng.standard_normal((500, 400), np.float32)[whose]
+    enrolled, visitors = unit_rows(identities + rng.standard_normal((2, 1000, 400), np.float32))
+    reference = measure_reference(enrolled, enrolled, visitors, whose)
+    assert reference.rarity(norm.isf(1e-3)) == pytest.approx(3, abs=0.1)
+    assert reference.least_own_height > 7
