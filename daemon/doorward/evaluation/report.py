@@ -38,7 +38,7 @@ def _cards(results: Sequence[Result]) -> Iterator[str]:
     if results[0].open_set:
         yield _figure(
             "Hits against false alerts",
-            "What each threshold on the score would give. The left edge is no false alert.",
+            "At each threshold. The left edge is no false alert.",
             plots.alert_plot(results),
         )
     if any(result.searches for result in results):
