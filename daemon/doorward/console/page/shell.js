@@ -38,12 +38,13 @@ export function shell() {
   const { nav, mark } = navigation();
   const { banners, showNotices } = bannerStack();
   let leaving = new AbortController();
+  let name;
 
   async function show() {
     leaving.abort();
     const { signal } = (leaving = new AbortController());
     const { view, params } = current();
-    const name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
+    name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
     mark(VIEWS[name].under ?? name);
     showNotices(name === "live");
     let content;
@@ -58,7 +59,7 @@ export function shell() {
   }
 
   addEventListener("hashchange", show);
-  onEvent(announce);
+  onEvent((event) => event.match && announce(event, name === "live"));
   show();
   return [
     el("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
@@ -68,19 +69,18 @@ export function shell() {
 }
 
 function navigation() {
-  const waiting = el("span.count.bad");
+  const counts = { review: el("span.count.bad"), cameras: el("span.count.warn", { title: "Cameras that are down" }) };
   const links = new Map();
   let title = "";
   for (const [name, view] of Object.entries(VIEWS)) {
     if (view.under || !may(view.needs)) continue;
-    const count = name === "review" && waiting;
-    links.set(name, el("a", { href: address(name) }, icon(view.icon), view.title, count));
+    links.set(name, el("a", { href: address(name) }, icon(view.icon), view.title, counts[name]));
   }
 
   function retitle() {
     const { length } = site.alerts;
     const shown = length < MOST_ALERTS ? String(length || "") : `${MOST_ALERTS - 1}+`;
-    waiting.textContent = shown;
+    counts.review.textContent = shown;
     document.title = `${shown && `(${shown}) `}${site.online ? title : "Not connected"} · doorward`;
   }
 
@@ -92,6 +92,9 @@ function navigation() {
 
   watch("alerts", retitle);
   watch("online", retitle);
+  watch("status", ({ cameras }) => {
+    counts.cameras.textContent = cameras.filter(({ state }) => state === "CAMERA_STATE_DOWN").length || "";
+  });
   return { nav: el("nav", { "aria-label": "Pages" }, [...links.values()]), mark };
 }
 
@@ -131,11 +134,10 @@ function account() {
   );
 }
 
-function announce({ id, match }) {
-  if (!match) return;
+/** Where the match is on screen already, this is only for a screen reader. */
+function announce({ id, match }, onScreen) {
   const link = el("a", { href: address("review", { match: id }) }, "Review");
   const words = [el("strong", el("bdi", match.subjectName)), ` may be at ${match.camera}. `];
-  // The Live view shows it already, so there it is only for a screen reader.
-  if (document.querySelector(".alerts")) toast("bad", words).classList.add("unseen");
+  if (onScreen) toast("bad", words).classList.add("unseen");
   else toast("bad", words, link);
 }

@@ -37,7 +37,7 @@ export async function startSite() {
   set("status", await call("GetStatus"));
   await refreshAlerts();
   followEvents();
-  setInterval(() => site.online && refreshStatus(), POLL_MS);
+  setInterval(refreshStatus, POLL_MS);
 }
 
 function followEvents() {

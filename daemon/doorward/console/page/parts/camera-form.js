@@ -42,6 +42,7 @@ export function cameraForm({ camera, save, footer }) {
     );
     const picture = image && el("img.sample", { src: jpeg(image), alt: "What the camera sees" });
     fill(outcome, reason ? callout("bad", reason) : callout("good", `It works: ${width} × ${height}.`, picture));
+    node.lastChild.scrollIntoView({ block: "nearest" });
   }
 
   const node = form(() => save(changes()), [

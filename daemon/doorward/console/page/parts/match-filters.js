@@ -14,10 +14,10 @@ export function matchFilters(initial, subject, onChange) {
   const person = input("", { type: "search", value: subject?.name, placeholder: "Anyone", list: suggestions.id, oninput: suggest });
   const date = (name) => input(name, { type: "date", value: initial[name], max: "9999-12-30" });
   const node = el(
-    "form.fields",
+    "form.fields.filters",
     { onchange, onsubmit: (event) => event.preventDefault() },
-    field("Verdict", select("verdict", VERDICTS, initial.verdict)),
     field("Subject", person),
+    field("Verdict", select("verdict", VERDICTS, initial.verdict)),
     field("Camera", select("camera", [["", "Any"], ...names], initial.camera)),
     field("From", date("from")),
     field("To", date("to")),

@@ -27,6 +27,7 @@ export async function matchSheet(id, { onJudged, next }) {
   const judged = match.verdict !== "VERDICT_UNREVIEWED";
   return el(
     "article.card.sheet",
+    { "data-subject": subject.id },
     el(".pair", seen, enrolledPhotos(subject)),
     el(
       ".stack",

@@ -47,7 +47,10 @@ export function photoTray(signal, subjectId = "") {
   }
 
   function addRow() {
-    return list.appendChild(el("li", face(""), el("span.quiet", "Checking…")));
+    const row = el("li", face(""), el("span.quiet", "Checking…"));
+    list.prepend(row);
+    row.scrollIntoView({ block: "nearest" });
+    return row;
   }
 
   function addFiles(files) {
@@ -63,7 +66,7 @@ export function photoTray(signal, subjectId = "") {
 
   async function uploads() {
     await checks;
-    return [...list.children].map((row) => usable.get(row)).filter(Boolean);
+    return [...list.children].reverse().map((row) => usable.get(row)).filter(Boolean);
   }
 
   return { node: el(".stack", dropZone(addFiles, signal), livePicker(addFromCamera, signal), list), uploads };

@@ -23,6 +23,13 @@ function picture(base64, alt) {
   return base64 ? el("img", { src: jpeg(base64), alt }) : icon("photo");
 }
 
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
+}
+
 /** It is fetched once it is on screen, so a long list costs only what shows. */
 function lazyFace(alt, load) {
   const node = el(".face");
@@ -37,11 +44,13 @@ function lazyFace(alt, load) {
 
 /** A picture with a box on each face. With `onPick(box)`, the boxes are buttons. */
 export function scene(alt, onPick) {
-  const image = el("img", { alt, draggable: "false" });
+  // A canvas, since a browser may cache each picture that an `img` has shown in a long shift.
+  const canvas = el("canvas", { role: "img", "aria-label": alt });
   const boxes = el(".boxes");
   const cover = el(".cover");
-  const node = el(".scene", image, boxes, cover);
+  const node = el(".scene", canvas, boxes, cover);
   let shown = [];
+  let turns = 0;
 
   // Boxes are moved and never replaced, or a press that spans two frames would be lost.
   function boxAt(place) {
@@ -50,9 +59,11 @@ export function scene(alt, onPick) {
   }
 
   async function show(base64, { width, height, faces }) {
-    image.src = jpeg(base64);
-    await image.decode().catch(() => {}); // The next picture may have taken its place.
-    if (!image.src) return;
+    const turn = ++turns;
+    const bitmap = await createImageBitmap(new Blob([bytesOf(base64)]));
+    if (turn !== turns) return bitmap.close();
+    Object.assign(canvas, { width: bitmap.width, height: bitmap.height, hidden: false });
+    canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
     node.style.setProperty("--shape", width / height);
     cover.hidden = true;
     shown = faces;
@@ -73,7 +84,8 @@ export function scene(alt, onPick) {
 
   /** The old picture goes, so that it cannot pass for a live one. */
   function blank(text) {
-    image.removeAttribute("src");
+    turns++;
+    canvas.hidden = true;
     fill(boxes);
     fill(cover, icon("camera"), el("p", text)).hidden = false;
   }

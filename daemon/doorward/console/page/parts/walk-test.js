@@ -38,7 +38,7 @@ export function walkTest() {
 }
 
 function verdict(face) {
-  if (!face) return callout("info", el("h3", "No face in view"), "Walk past the camera as a visitor would.");
+  if (!face) return callout("info", el("h3", "No face in view"), "Walk past as a visitor would. A face that is very small, or outside the zone, is not found at all.");
   if (face.flaw) return callout("warn", el("h3", capital(face.flaw)), face.advice);
   return callout("good", el("h3", "Usable"), "This view is good enough to check against the list.");
 }

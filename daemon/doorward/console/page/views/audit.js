@@ -37,8 +37,8 @@ function row({ time, author, action, subjectId, subjectName, targets }) {
     "tr",
     el("td.quiet", moment(time)),
     el("td", author),
-    el("td", capital(action)),
+    el("td", capital(action.replaceAll("-", " "))),
     el("td", subject),
-    el("td.wide-only", el("small", targets.join(", "))),
+    el("td.wide-only", el("small", { title: targets.join(", ") }, targets.join(", "))),
   );
 }

@@ -1,10 +1,10 @@
 // Matches, waiting or past, with one of them open to judge.
 
-import { call } from "../lib/api.js";
+import { call, session } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { remember } from "../lib/router.js";
-import { onEvent, site, watch } from "../lib/site.js";
+import { onEvent, watch } from "../lib/site.js";
 import { button, card, heading } from "../parts/controls.js";
 import { matchFilters } from "../parts/match-filters.js";
 import { matchRow } from "../parts/match-row.js";
@@ -79,21 +79,26 @@ export async function review({ params, signal }) {
   await Promise.all([chosen && choose(chosen), list.load(filters.request())]);
   watch("alerts", list.refresh, signal);
   onEvent(({ review, erasure }) => {
-    const judgedElsewhere = review?.matchId === chosen && !sheet.contains(document.activeElement);
-    const erased = erasure && sheet.querySelector(`a[href$="${CSS.escape(erasure.subjectId)}"]`);
-    if (judgedElsewhere || erased) choose(chosen);
+    const judged = review?.matchId === chosen && review.author !== session.caller.name;
+    const erased = erasure && erasure.subjectId === sheet.firstChild?.dataset.subject;
+    if (judged || erased) choose(chosen);
   }, signal);
-  return [
-    heading("Review"),
-    sheet,
-    el(".columns.review", el(".stack", filters.node, el(".card.flush", rows, list.foot)), rejections()),
-  ];
+  const below = el(".columns.review", el(".card.flush", rows, list.foot), rejections(signal));
+  return [heading("Review"), sheet, filters.node, below];
+}
 
-  function rejections() {
-    const shares = el(".stack");
-    const row = ({ name, rejectedShare, matchesReviewed }) =>
-      shareRow(name, rejectedShare, "warn", `Of ${count(matchesReviewed, "reviewed match", "reviewed matches")}`);
-    watch("status", ({ cameras }) => fill(shares, cameras.map(row)), signal);
-    return site.status.cameras.length > 0 && card("Share rejected", shares);
+function rejections(signal) {
+  const shares = el(".stack");
+  const node = card("Share rejected", shares);
+  const row = ({ name, rejectedShare, matchesReviewed }) =>
+    shareRow(name, rejectedShare, "warn", `Of ${count(matchesReviewed, "reviewed match", "reviewed matches")}`);
+
+  function update({ cameras }) {
+    const reviewed = cameras.filter(({ matchesReviewed }) => +matchesReviewed > 0);
+    fill(shares, reviewed.map(row));
+    node.hidden = !reviewed.length;
   }
+
+  watch("status", update, signal);
+  return node;
 }

@@ -31,7 +31,7 @@ export async function subjects({ params, signal }) {
   const terms = select("term", termOptions(counts), params.term);
   const categories = counts.categories.filter(({ category }) => category).map(({ category }) => [category, category]);
   const filters = el(
-    "form.fields.search",
+    "form.fields.filters",
     { oninput: search, onsubmit: (event) => event.preventDefault() },
     field("Search", input("query", { type: "search", value: params.query, placeholder: "Part of a name" })),
     field("Category", select("category", [["", "Any"], ...categories], params.category)),
@@ -63,11 +63,11 @@ export async function subjects({ params, signal }) {
   await search();
   onEvent(({ erasure }) => erasure && refresh(), signal);
   const wide = (title) => el("th.wide-only", title);
-  const columns = [ticks && el("th.tick", ticks.all), "Name", wide("Category"), wide("Listed by"), "Expires"];
+  const columns = [ticks && el("th.tick", ticks.all), el("th.name", "Name"), wide("Category"), wide("Listed by"), el("th.date", "Expires")];
   return [
     heading("Watch list", total, ticks && ticks.button, enrolLink()),
     filters,
-    el(".card.flush", table(columns, rows), list.foot),
+    el(".card.flush.subjects", table(columns, rows), list.foot),
   ];
 }
 
@@ -80,7 +80,7 @@ function row(subject, ticks) {
   return el(
     "tr",
     ticks && el("td.tick", el("input", { type: "checkbox", value: id, "aria-label": `Select ${name}` })),
-    el("td", el("a.person", { href: address("subject", { id }) }, enrolledFace(id), el("span", name))),
+    el("td", el("a.person", { href: address("subject", { id }) }, enrolledFace(id), el("span.clip", name))),
     el("td.wide-only", category && badge("plain", category)),
     el("td.wide-only.quiet", author),
     el("td", termBadge(subject) ?? day(expireTime)),
