@@ -127,17 +127,18 @@ class Cameras:
                 self._store.cameras.delete(name, origin)
                 self._by_name = {each.name: each for each in self if each is not camera}
                 camera.worker.stop()
+        self._store.scrub()  # Its address may have held a password.
 
     def test(self, name: str, values: Values) -> Frame:
         """One frame from the camera of these `values`, or else from the one of this `name`.
 
         Raises `CameraDown` with the reason.
         """
-        if name and "url" not in values:
-            worker = self.get(name).worker
-            if frame := worker.latest_frame:  # Some cameras allow only one connection.
+        listed = self._by_name.get(name)
+        if listed and values.get("url") in (None, str(listed.address)) and "password" not in values:
+            if frame := listed.worker.latest_frame:  # Some cameras allow only one connection.
                 return frame
-            config = self.get(name).config
+            config = listed.config
         else:
             config = joined("test", changed({}, {"url": "", **values}), None)
         source = media.Camera(config.address(), self._clock, config.rotate)

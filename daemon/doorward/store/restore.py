@@ -57,7 +57,7 @@ def restore(backup: Path, folder: Path, clock: Clock, node: str) -> Restored:
         for leftover in folder.glob(f"{FILE_NAME}-*"):  # SQLite would apply it to the new file.
             leftover.unlink()
         staged.replace(target)
-        os.sync()
+        _sync(folder)
     except OSError as error:
         raise DoorwardError(
             f"Cannot restore {backup}: {error.strerror}. Check the path, and the disk's room."
@@ -65,6 +65,14 @@ def restore(backup: Path, folder: Path, clock: Clock, node: str) -> Restored:
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return restored
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _history(path: Path) -> _History:

@@ -208,3 +208,4 @@ class WatchList:
             with self.lock:
                 if index.galleries is before:
                     index.galleries = before._replace(current=fitted)
+                    log.info("Fitted the models of %d subjects", len(fitted))

@@ -1,0 +1,155 @@
+"""Cameras that are added, changed, tested and looked through while the daemon runs."""
+
+import time
+
+import pytest
+
+from doorward.media.photos import decode_photo, encode_jpeg
+from doorward.v1.cameras_pb2 import CAMERA_STATE_DOWN, CAMERA_STATE_WATCHING
+from tests.support.calls import Api, failure
+from tests.support.clips import card, shows_card, write_clip
+from tests.support.daemon import DaemonProcess
+from tests.support.http import http_server
+from tests.support.rtsp import wait_for
+from tests.support.state import folder_bytes
+
+LEFT = [{"x": 0, "y": 0}, {"x": 0.5, "y": 0}, {"x": 0.5, "y": 1}, {"x": 0, "y": 1}]
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    """A file on the daemon's machine."""
+    return write_clip(tmp_path_factory.mktemp("video") / "card.ts", [card()] * 25)
+
+
+@pytest.fixture(scope="module")
+def web(video):
+    """A camera at /card, and other paths that point to a local file."""
+    hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nfile://{video}\n#EXT-X-ENDLIST\n"
+    jpeg = encode_jpeg(card())
+    bodies = {
+        "/list.m3u8": hls.encode(),
+        "/concat.mp4": f"ffconcat version 1.0\nfile 'file:{video}'\n".encode(),
+    }
+
+    def answer(request):
+        if request.path == "/card":
+            request.begin(Content_Type="multipart/x-mixed-replace; boundary=frame")
+            while True:  # Until the daemon hangs up.
+                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                request.wfile.write(head.encode() + jpeg + b"\r\n")
+                time.sleep(0.04)
+        elif body := bodies.get(request.path):
+            request.begin(Content_Length=str(len(body)))
+            request.wfile.write(body)
+        else:
+            request.begin(302, Location=f"file://{video}")
+
+    with http_server(answer) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory, video):
+    with DaemonProcess(tmp_path_factory.mktemp("cameras"), f"--camera=fixed={video}") as daemon:
+        yield Api(daemon)
+
+
+def camera(api, name):
+    return next(each for each in api.ListCameras().cameras if each.name == name)
+
+
+def first_view(api, name, **fields):
+    stream = api.PreviewCamera(name=name, **fields)
+    view = next(view for view in stream if view.image)
+    stream.cancel()
+    return view
+
+
+def test_a_camera_outlives_a_restart_and_its_password_does_not_outlive_it(tmp_path, web):
+    url = web.replace("//", "//viewer@") + "/card"
+    with DaemonProcess(tmp_path) as daemon:
+        api = Api(daemon)
+        asked = {"name": "Side door", "url": url, "password": "p@ss#word", "zone": LEFT}
+        made = api.CreateCamera(camera=asked, request_id="once").camera
+        assert api.CreateCamera(camera=asked, request_id="once").camera.url == made.url
+        assert failure(api.CreateCamera, camera=asked)[0] == "ALREADY_EXISTS"
+        api.UpdateCamera(camera={"name": "Side door", "url": made.url, "min_face": 60})
+        daemon.kill()
+        daemon.start()
+        api = Api(daemon)
+        wait_for(lambda: daemon.client.cameras()[0].state == CAMERA_STATE_WATCHING)
+        kept = daemon.client.cameras()[0]
+        assert (kept.min_face, len(kept.zone), kept.url) == (60, 4, url.replace("@", ":***@"))
+        assert b"p%40ss%23word" in folder_bytes(daemon.state)
+        assert "ss%23word" not in daemon.log + str(api.ListAuditEntries())
+
+        stream = api.PreviewCamera(name="Side door")
+        next(stream)
+        api.DeleteCamera(name="Side door")
+        assert failure(lambda: stream)[0] == "NOT_FOUND"
+        assert not daemon.client.cameras()
+        assert b"ss%23word" not in folder_bytes(daemon.state)
+
+
+def test_a_preview_is_reduced_and_follows_a_rotation(api, web):
+    api.CreateCamera(camera={"name": "turned", "url": f"{web}/card"})
+    view = first_view(api, "turned", max_side=80)
+    picture = decode_photo(view.image)
+    assert (view.width, view.height, picture.bounds.width) == (160, 120, 80)
+    assert shows_card(picture, tolerance=12)
+    api.UpdateCamera(camera={"name": "turned", "rotate": 90})
+    assert first_view(api, "turned").width == 120
+    api.DeleteCamera(name="turned")
+
+
+def test_the_configuration_keeps_what_it_sets_and_leaves_the_rest(api, web):
+    assert len(api.UpdateCamera(camera={"name": "fixed", "zone": LEFT}).camera.zone) == 4
+    cleared = api.UpdateCamera(camera={"name": "fixed"}, update_mask={"paths": ["zone"]}).camera
+    assert cleared.configured
+    assert not cleared.zone
+    assert "change it there" in failure(api.UpdateCamera, camera={"name": "fixed", "url": web})[1]
+    assert "remove it there" in failure(api.DeleteCamera, name="fixed")[1]
+    assert api.TestCamera(camera={"name": "fixed"}).width == 160
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"name": "<b>x</b>"},
+        {"rotate": 45},
+        {"min_face": 5},
+        {"transport": "pigeon"},
+        {"false_alert_rate": float("nan")},
+        {"zone": LEFT[:2]},
+        {"zone": LEFT[:1] * 3},
+        {"zone": [*LEFT, {"x": 2}]},
+        {"url": ""},
+    ],
+    ids=str,
+)
+def test_a_bad_setting_is_refused(api, web, wrong):
+    asked = {"name": "bad", "url": f"{web}/card"} | wrong
+    assert failure(api.CreateCamera, camera=asked)[0] == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("form", ["{}", "file://{}", "file:{}", "concat:{}", " FILE://{}", "{}.no"])
+def test_the_api_names_no_file(api, video, web, form):
+    asked = {"name": "file", "url": form.format(video)}
+    api.CreateCamera(camera=asked | {"url": f"{web}/card"})
+    for call in (api.CreateCamera, api.UpdateCamera, api.TestCamera):
+        code, words = failure(call, camera=asked)
+        assert (code, "must start with rtsp://" in words) == ("INVALID_ARGUMENT", True)
+    api.DeleteCamera(name="file")
+
+
+@pytest.mark.parametrize("path", ["/redirect", "/list.m3u8", "/concat.mp4"])
+def test_a_server_cannot_point_the_daemon_at_a_file(api, web, path):
+    assert api.TestCamera(camera={"url": f"{web}/card"}).image
+    tested = api.TestCamera(camera={"url": web + path})
+    assert tested.reason
+    assert not tested.image
+    api.CreateCamera(camera={"name": "lure", "url": web + path})
+    wait_for(lambda: camera(api, "lure").state == CAMERA_STATE_DOWN)
+    assert not camera(api, "lure").frames_analysed
+    api.DeleteCamera(name="lure")

@@ -1,0 +1,66 @@
+"""How long secrets last, on a clock that the tests move."""
+
+from contextlib import closing
+
+import pytest
+
+from doorward.service.access import LOCAL, MAX_SESSIONS, Access, NotSignedIn
+from doorward.store.audit import Origin
+from doorward.store.refusals import LimitReached
+from doorward.store.store import Store
+from doorward.store.tokens import Kind, Role
+from tests.support.state import HandClock
+
+
+@pytest.fixture
+def clock():
+    return HandClock()
+
+
+@pytest.fixture
+def store(tmp_path, clock):
+    with closing(Store(tmp_path, clock, "node")) as store:
+        yield store
+
+
+@pytest.fixture
+def access(store, clock):
+    return Access(store, clock)
+
+
+def test_a_code_lasts_ten_minutes_and_its_session_a_day_across_restarts(access, store, clock):
+    early, late = (access.create_code("", Role.ADMIN, LOCAL).secret for _ in range(2))
+    clock.run(minutes=9)
+    session = access.sign_in(early, "").secret
+    clock.run(minutes=1)
+    with pytest.raises(NotSignedIn):
+        access.sign_in(late, "")
+    clock.run(hours=23)
+    assert Access(store, clock).caller(session).role is Role.ADMIN
+    clock.run(hours=1)
+    with pytest.raises(NotSignedIn):
+        access.caller(session)
+
+
+def test_an_invitation_ends_with_the_token_that_made_it(access):
+    admin = access.create_token("admin", Role.ADMIN, None, LOCAL)
+    code = access.create_code("guard", Role.VIEWER, access.caller(admin.secret))
+    session = access.sign_in(code.secret, "").secret
+    access.revoke(admin.token.id, Origin("local"))
+    with pytest.raises(NotSignedIn):
+        access.caller(session)
+
+
+def test_a_client_that_was_stopped_may_try_after_a_minute(access, clock):
+    secret = access.create_token("guard", Role.VIEWER, None, LOCAL).secret
+    for expected in [NotSignedIn] * 10 + [LimitReached]:
+        with pytest.raises(expected):
+            access.sign_in("wrong", "client")
+    clock.run(seconds=60)
+    assert access.sign_in(f" {secret}\n", "client").token.name == "guard"
+
+
+def test_one_holder_cannot_use_up_the_sessions(access):
+    secret = access.create_token("guard", Role.VIEWER, None, LOCAL).secret
+    sessions = [access.sign_in(secret, "").token for _ in range(MAX_SESSIONS + 2)]
+    assert access.tokens(Kind.SESSION) == sessions[2:]
