@@ -179,7 +179,9 @@ def test_the_page_is_served_under_a_strict_policy_and_nothing_else_is(browser):
 def test_the_page_names_only_calls_that_the_api_has(browser, sign_in):
     known = {"SignIn", *sign_in().json()["caller"]["allowedCalls"]}
     source = "".join(path.read_text() for path in PAGE.rglob("*.js"))
-    named = set(re.findall(r'(?:(?:call|may|follow|download)\(|method: |needs: )"([A-Z][a-z]\w+)"', source))
+    named = set(
+        re.findall(r'(?:(?:call|may|follow|download)\(|method: |needs: )"([A-Z][a-z]\w+)"', source)
+    )
     assert "ReviewMatch" in named
     assert named <= known
 

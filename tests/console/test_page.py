@@ -62,8 +62,9 @@ def test_from_an_empty_state_to_an_erasure(page, daemon, doorway):
     choose_file(page, nobody())
     expect(page.get_by_text("Not usable")).to_be_visible()
     choose_file(page, pair())
-    page.get_by_role("button", name="Pick face").first.wait_for()
-    choose_file(page, photo(1, take=1))
+    faces = page.get_by_role("button", name="Pick face")
+    expect(faces).to_have_count(2)
+    min(faces.all(), key=lambda face: face.bounding_box()["x"]).click()
     expect(page.get_by_text("Good photo")).to_be_visible()
     enrol_as(page, "<b>x</b>")
 
@@ -100,7 +101,23 @@ def test_from_an_empty_state_to_an_erasure(page, daemon, doorway):
     expect(page.get_by_text("The crop was deleted")).to_be_visible()
     expect(page.get_by_text("50%")).to_be_visible()
 
+    page.get_by_role("combobox", name="Verdict").select_option("Any")
+    expect(page.locator(".match strong")).to_have_text(["Zoë 李", "<b>x</b>"])
+    page.get_by_label("Subject").fill("zoë 李")
+    page.keyboard.press("Tab")
+    expect(page.locator(".match strong")).to_have_text(["Zoë 李"])
+    page.get_by_label("To", exact=True).fill("2020-01-01")
+    expect(page.get_by_text("No such matches")).to_be_visible()
+    page.get_by_label("To", exact=True).clear()
+
     page.get_by_role("heading", name="Zoë 李").get_by_role("link").click()
+    press(page, "Add photos")
+    choose_file(page, photo(1, take=3))
+    press(page, "Add")
+    page.get_by_role("button", name="go ahead").click()
+    press(page, "Remove photo 2")
+    press(page, "Remove")
+    expect(page.locator(".gallery figure")).to_have_count(1)
     assert any(name.endswith(".jpg") for name in zipfile.ZipFile(saved(page, "Export")).namelist())
     press(page, "Erase")
     press(page, "Erase for good")
@@ -137,6 +154,17 @@ def test_awkward_names_stay_text_and_many_are_renewed(page, daemon):
         names = {row["subject_name"] for row in csv.DictReader(file)}
     assert names == {"", "'=1+1", *AWKWARD[1:]}
 
+    visit(page, "Access")
+    press(page, "New token")
+    page.get_by_label("Name").fill("<b>x</b>")
+    press(page, "Create")
+    secret = page.get_by_role("textbox", name="Token").input_value()
+    press(page, "Done")
+    press(page.get_by_role("banner"), "Sign out")
+    page.get_by_role("textbox", name="Token").fill(secret)
+    press(page, "Sign in")
+    expect(page.get_by_role("banner")).to_contain_text("<b>x</b>Operator")
+
 
 def test_a_zone_drawn_by_keyboard_and_pointer_leaves_a_face_out(page, daemon, doorway):
     page.goto(daemon.client.sign_in_code().url)
@@ -162,7 +190,11 @@ def test_a_zone_drawn_by_keyboard_and_pointer_leaves_a_face_out(page, daemon, do
     press(page, "Settings")
     press(page, "Test")
     expect(page.get_by_text("It works: 640 × 360")).to_be_visible()
-    press(page, "Cancel")
+    page.get_by_text("More settings").click()
+    page.get_by_label("False alerts").fill("5000")
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert daemon.client.cameras()[0].false_alert_rate == 1 / 5000
     press(page, "Remove")
     press(page.get_by_role("dialog"), "Remove")
     expect(page.get_by_text("No cameras yet")).to_be_visible()

@@ -69,7 +69,10 @@ export function shell() {
 }
 
 function navigation() {
-  const counts = { review: el("span.count.bad"), cameras: el("span.count.warn", { title: "Cameras that are down" }) };
+  const counts = {
+    review: el("span.count.bad"),
+    cameras: el("span.count.warn", { title: "Cameras that are down" }),
+  };
   const links = new Map();
   let title = "";
   for (const [name, view] of Object.entries(VIEWS)) {
@@ -93,7 +96,8 @@ function navigation() {
   watch("alerts", retitle);
   watch("online", retitle);
   watch("status", ({ cameras }) => {
-    counts.cameras.textContent = cameras.filter(({ state }) => state === "CAMERA_STATE_DOWN").length || "";
+    counts.cameras.textContent =
+      cameras.filter(({ state }) => state === "CAMERA_STATE_DOWN").length || "";
   });
   return { nav: el("nav", { "aria-label": "Pages" }, [...links.values()]), mark };
 }

@@ -10,7 +10,10 @@ export class Failure extends Error {
   }
 }
 
-const UNREACHABLE = { code: "UNAVAILABLE", message: "doorward is not answering: try again shortly." };
+const UNREACHABLE = {
+  code: "UNAVAILABLE",
+  message: "doorward is not answering: try again shortly.",
+};
 
 export const session = { caller: null };
 
@@ -38,7 +41,10 @@ export async function download(method, request, fileName) {
 async function post(method, request, read) {
   let failure = UNREACHABLE;
   try {
-    const response = await fetch(`api/${method}`, { method: "POST", body: JSON.stringify(request) });
+    const response = await fetch(`api/${method}`, {
+      method: "POST",
+      body: JSON.stringify(request),
+    });
     if (response.ok) return await read(response);
     failure = await response.json();
   } catch {

@@ -12,11 +12,13 @@ const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
 const midnight = (date) => new Date(date).setHours(0, 0, 0, 0);
 const daysAhead = (time) => Math.round((midnight(time) - midnight(Date.now())) / DAY_MS);
-const stamp = (time, text) => el("time", { datetime: time, title: both.format(new Date(time)) }, text);
+const stamp = (time, text) =>
+  el("time", { datetime: time, title: both.format(new Date(time)) }, text);
 
 export const day = (time) => stamp(time, calendar.format(new Date(time)));
 export const moment = (time) => stamp(time, both.format(new Date(time)));
-export const recent = (time) => stamp(time, (daysAhead(time) ? brief : clock).format(new Date(time)));
+export const recent = (time) =>
+  stamp(time, (daysAhead(time) ? brief : clock).format(new Date(time)));
 export const inDays = (time) => relative.format(daysAhead(time), "day");
 
 /** What a date field shows for a time. */
@@ -31,8 +33,10 @@ export function endOfDay(value) {
 }
 
 export const number = (value) => Number(value).toLocaleString();
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${+value === 1 ? one : many}`;
-export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${+value === 1 ? one : many}`;
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** "ROLE_ADMIN" gives "Admin". */

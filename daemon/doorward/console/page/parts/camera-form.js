@@ -6,15 +6,29 @@ import { button, field, form, input, select } from "./controls.js";
 import { callout } from "./messages.js";
 import { jpeg } from "./pictures.js";
 
-const TURNS = [["0", "Not at all"], ["90", "90° clockwise"], ["180", "Upside down"], ["270", "90° anticlockwise"]];
-const TRANSPORTS = [["tcp", "TCP"], ["udp", "UDP"]];
+const TURNS = [
+  ["0", "Not at all"],
+  ["90", "90° clockwise"],
+  ["180", "Upside down"],
+  ["270", "90° anticlockwise"],
+];
+const TRANSPORTS = [
+  ["tcp", "TCP"],
+  ["udp", "UDP"],
+];
 
 /** `save` gets a Camera message. `footer(test)` lays out the buttons. Without `camera`, it is new. */
 export function cameraForm({ camera, save, footer }) {
   const outcome = el(".stack", { role: "status" });
   const oneIn = camera && Math.round(1 / camera.falseAlertRate);
-  const url = { required: true, value: camera?.url, placeholder: "rtsp://user@host/path", spellcheck: "false" };
-  const whole = (name, value) => input(name, { type: "number", min: 1, value, placeholder: "Default" });
+  const url = {
+    required: true,
+    value: camera?.url,
+    placeholder: "rtsp://user@host/path",
+    spellcheck: "false",
+  };
+  const whole = (name, value) =>
+    input(name, { type: "number", min: 1, value, placeholder: "Default" });
 
   /** The configuration's settings cannot be changed here. */
   function setting(name, label, control, hint) {
@@ -24,7 +38,9 @@ export function cameraForm({ camera, save, footer }) {
 
   /** Only what was changed, so that a default is not pinned by saving something else. */
   function changes() {
-    const entries = [...new FormData(node)].filter(([name, value]) => value !== untouched?.get(name));
+    const entries = [...new FormData(node)].filter(
+      ([name, value]) => value !== untouched?.get(name),
+    );
     const { oneIn, minFace, ...others } = Object.fromEntries(entries);
     if (oneIn !== undefined) others.falseAlertRate = oneIn ? 1 / oneIn : 0;
     if (minFace !== undefined) others.minFace = Number(minFace);
@@ -41,33 +57,58 @@ export function cameraForm({ camera, save, footer }) {
       (failure) => ({ reason: failure.message }),
     );
     const picture = image && el("img.sample", { src: jpeg(image), alt: "What the camera sees" });
-    fill(outcome, reason ? callout("bad", reason) : callout("good", `It works: ${width} × ${height}.`, picture));
-    node.lastChild.scrollIntoView({ block: "nearest" });
+    fill(
+      outcome,
+      reason ? callout("bad", reason) : callout("good", `It works: ${width} × ${height}.`, picture),
+    );
+    outcome.scrollIntoView({ block: "center" });
   }
 
-  const node = form(() => save(changes()), [
-    !camera && field("Name", input("name", { required: true, maxlength: 64, placeholder: "Front door" })),
-    setting("url", "Address", input("url", url), "An RTSP or HTTP stream, as the camera’s manual gives it."),
-    !camera?.configured &&
-      field(
-        "Password",
-        input("password", { type: "password", autocomplete: "new-password" }),
-        camera ? "Needed again if the address changes." : "If the camera has one.",
+  const node = form(
+    () => save(changes()),
+    [
+      !camera &&
+        field("Name", input("name", { required: true, maxlength: 64, placeholder: "Front door" })),
+      setting(
+        "url",
+        "Address",
+        input("url", url),
+        "An RTSP or HTTP stream, as the camera’s manual gives it.",
       ),
-    el(
-      "details",
-      el("summary", "More settings"),
+      !camera?.configured &&
+        field(
+          "Password",
+          input("password", { type: "password", autocomplete: "new-password" }),
+          camera ? "Needed again if the address changes." : "If the camera has one.",
+        ),
       el(
-        ".fields",
-        setting("rotate", "Turn the picture", select("rotate", TURNS, String(camera?.rotate ?? 0))),
-        setting("transport", "RTSP transport", select("transport", TRANSPORTS, camera?.transport)),
-        setting("min_face", "Smallest face", whole("minFace", camera?.minFace), "In pixels."),
-        setting("false_alert_rate", "False alerts: 1 in", whole("oneIn", oneIn), "Of strangers’ visits."),
+        "details",
+        el("summary", "More settings"),
+        el(
+          ".fields",
+          setting(
+            "rotate",
+            "Turn the picture",
+            select("rotate", TURNS, String(camera?.rotate ?? 0)),
+          ),
+          setting(
+            "transport",
+            "RTSP transport",
+            select("transport", TRANSPORTS, camera?.transport),
+          ),
+          setting("min_face", "Smallest face", whole("minFace", camera?.minFace), "In pixels."),
+          setting(
+            "false_alert_rate",
+            "False alerts: 1 in",
+            whole("oneIn", oneIn),
+            "Of strangers’ visits.",
+          ),
+        ),
       ),
-    ),
-    outcome,
-    footer(button("", "Test", test)),
-  ]);
+      outcome,
+      footer(button("", "Test", test)),
+    ],
+  );
   const untouched = camera && new FormData(node);
   return node;
 }

@@ -18,12 +18,15 @@ export function dialog(title, draw) {
 
 /** A dialog's buttons: Cancel, and then `others`. */
 export function buttons(close, ...others) {
-  return el(".row.end", button("", "Cancel", close), others);
+  return el(".row.end.buttons", button("", "Cancel", close), others);
 }
 
 /** Asks before something that cannot be undone. */
 export function confirmFirst(title, text, label, action) {
   dialog(title, ({ close }) =>
-    form(() => action().then(close), [el("p", text), buttons(close, submit(label, ".primary.danger"))]),
+    form(
+      () => action().then(close),
+      [el("p", text), buttons(close, submit(label, ".primary.danger"))],
+    ),
   );
 }

@@ -19,7 +19,8 @@ export function enrolForm(tray, send, children) {
     if (!overriding) overrides = {}; // An override holds only for the refusal that offered it.
     overriding = false;
     const photos = await tray.uploads();
-    if (!photos.length) throw new Failure({ code: "INVALID_ARGUMENT", message: "Add a usable photo first." });
+    if (!photos.length)
+      throw new Failure({ code: "INVALID_ARGUMENT", message: "Add a usable photo first." });
     await send(values, { photos, ...overrides });
   }
 

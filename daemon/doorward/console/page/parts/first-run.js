@@ -18,12 +18,16 @@ const STEPS = [
   {
     title: "Enrol someone",
     text: "Start with yourself, from a photo or straight from the camera.",
-    action: () => (may("CreateSubject") ? link(address("enrol"), "Enrol someone") : el("small", "An operator can enrol.")),
+    action: () =>
+      may("CreateSubject")
+        ? link(address("enrol"), "Enrol someone")
+        : el("small", "An operator can enrol."),
   },
   {
     title: "Walk past the camera",
     text: "The alert shows on this page. If none comes, the walk test says why.",
-    action: () => link(address("camera", { name: site.status.cameras[0].name }), "Open the walk test"),
+    action: () =>
+      link(address("camera", { name: site.status.cameras[0].name }), "Open the walk test"),
   },
 ];
 
@@ -50,6 +54,13 @@ export async function firstRun(signal) {
 
 function step([place, stage]) {
   const { title, text, action } = STEPS[place];
-  const mark = el(".mark", stage === "done" ? [icon("check"), el("span.unseen", "Done")] : place + 1);
-  return el(`li.${stage}`, mark, el(".stack.tight", el("h3", title), el("p.quiet", text), stage === "next" && action()));
+  const mark = el(
+    ".mark",
+    stage === "done" ? [icon("check"), el("span.unseen", "Done")] : place + 1,
+  );
+  return el(
+    `li.${stage}`,
+    mark,
+    el(".stack.tight", el("h3", title), el("p.quiet", text), stage === "next" && action()),
+  );
 }

@@ -5,13 +5,24 @@ import { el, fill } from "../lib/dom.js";
 import { site } from "../lib/site.js";
 import { field, input, select, uniqueId } from "./controls.js";
 
-const VERDICTS = [["", "Waiting"], ["confirmed", "Confirmed"], ["rejected", "Not them"], ["unspecified", "Any"]];
+const VERDICTS = [
+  ["", "Waiting"],
+  ["confirmed", "Confirmed"],
+  ["rejected", "Not them"],
+  ["unspecified", "Any"],
+];
 
 /** `subject` is the one that `initial.subject` names. `onChange` follows each change. */
 export function matchFilters(initial, subject, onChange) {
   const names = site.status.cameras.map(({ name }) => [name, name]);
   const suggestions = el("datalist", { id: uniqueId() });
-  const person = input("", { type: "search", value: subject?.name, placeholder: "Anyone", list: suggestions.id, oninput: suggest });
+  const person = input("", {
+    type: "search",
+    value: subject?.name,
+    placeholder: "Anyone",
+    list: suggestions.id,
+    oninput: suggest,
+  });
   const date = (name) => input(name, { type: "date", value: initial[name], max: "9999-12-30" });
   const node = el(
     "form.fields.filters",
@@ -27,13 +38,20 @@ export function matchFilters(initial, subject, onChange) {
   async function suggest() {
     const query = person.value;
     person.setCustomValidity("");
-    const { subjects } = await call("ListSubjects", { query, pageSize: 10 }).catch(() => ({ subjects: [] }));
-    if (query === person.value) fill(suggestions, subjects.map(({ name }) => el("option", { value: name })));
+    const { subjects } = await call("ListSubjects", { query, pageSize: 10 }).catch(() => ({
+      subjects: [],
+    }));
+    if (query === person.value)
+      fill(
+        suggestions,
+        subjects.map(({ name }) => el("option", { value: name })),
+      );
   }
 
   async function onchange({ target }) {
     try {
-      if (target === person) subject = person.value && (await call("GetSubject", { name: person.value })).subject;
+      if (target === person)
+        subject = person.value && (await call("GetSubject", { name: person.value })).subject;
       onChange();
     } catch (failure) {
       person.setCustomValidity(failure.message);

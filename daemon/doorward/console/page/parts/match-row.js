@@ -6,7 +6,10 @@ import { address } from "../lib/router.js";
 import { badge } from "./messages.js";
 import { matchedFace } from "./pictures.js";
 
-const VERDICTS = { VERDICT_CONFIRMED: ["good", "Confirmed"], VERDICT_REJECTED: ["plain", "Not them"] };
+const VERDICTS = {
+  VERDICT_CONFIRMED: ["good", "Confirmed"],
+  VERDICT_REJECTED: ["plain", "Not them"],
+};
 
 function verdictBadge({ verdict }) {
   return verdict in VERDICTS && badge(...VERDICTS[verdict]);
@@ -23,5 +26,13 @@ export function matchRow({ id, time, match }) {
       match.category && badge("plain", match.category),
     ),
   );
-  return el("li", el("a.match", { href: address("review", { match: id }), "data-id": id }, matchedFace(id), words));
+  return el(
+    "li",
+    el(
+      "a.match",
+      { href: address("review", { match: id }), "data-id": id },
+      matchedFace(id),
+      words,
+    ),
+  );
 }

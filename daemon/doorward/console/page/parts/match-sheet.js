@@ -49,21 +49,30 @@ function enrolledPhotos({ id, photos }) {
   }
 
   turn();
-  return el("figure", picture, el("figcaption", caption, photos.length > 1 && button(".link", "Next photo", turn)));
+  return el(
+    "figure",
+    picture,
+    el("figcaption", caption, photos.length > 1 && button(".link", "Next photo", turn)),
+  );
 }
 
 function verdictForm(matchId, onJudged) {
   const choice = (value, ...style) => Object.assign(submit(...style), { name: "verdict", value });
   // Enter in the note would press the first button, and a verdict must be chosen.
-  const note = input("note", { onkeydown: (event) => event.key === "Enter" && event.preventDefault() });
-  return form((values) => call("ReviewMatch", { matchId, ...values }).then(onJudged), [
-    field("Note", note, "Optional. “Not them” deletes the camera’s crop."),
-    el(
-      ".verdicts",
-      choice("VERDICT_CONFIRMED", [icon("check"), "Confirm"], ".primary"),
-      choice("VERDICT_REJECTED", [icon("cross"), "Not them"], ""),
-    ),
-  ]);
+  const note = input("note", {
+    onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
+  });
+  return form(
+    (values) => call("ReviewMatch", { matchId, ...values }).then(onJudged),
+    [
+      field("Note", note, "Optional. “Not them” deletes the camera’s crop."),
+      el(
+        ".verdicts",
+        choice("VERDICT_CONFIRMED", [icon("check"), "Confirm"], ".primary"),
+        choice("VERDICT_REJECTED", [icon("cross"), "Not them"], ""),
+      ),
+    ],
+  );
 }
 
 function outcome(matchId, match, onJudged, next) {
@@ -75,15 +84,24 @@ function outcome(matchId, match, onJudged, next) {
   );
 
   async function keepCrop() {
-    const { photosAdded } = await call("AddPhotos", { subjectId: match.subjectId, photos: [{ matchId }] });
-    toast("good", photosAdded ? "The crop is now one of their photos." : "They already have this photo.");
+    const { photosAdded } = await call("AddPhotos", {
+      subjectId: match.subjectId,
+      photos: [{ matchId }],
+    });
+    toast(
+      "good",
+      photosAdded ? "The crop is now one of their photos." : "They already have this photo.",
+    );
     await onJudged();
   }
 
   const actions = el(
     ".row",
     next,
-    confirmed && match.crop && may("AddPhotos") && button("", "Add the crop to their photos", keepCrop),
+    confirmed &&
+      match.crop &&
+      may("AddPhotos") &&
+      button("", "Add the crop to their photos", keepCrop),
     may("ReviewMatch") && button(".bare", "Change the verdict", reopen),
   );
   const node = el(".stack", said, actions);

@@ -48,5 +48,8 @@ export function failed(failure, retry) {
 /** Rows of `[term, value]`. One without a value is left out. */
 export function facts(...rows) {
   const filled = rows.filter(([, value]) => value);
-  return el("dl.facts", filled.map(([term, value]) => [el("dt", term), el("dd", value)]));
+  return el(
+    "dl.facts",
+    filled.map(([term, value]) => [el("dt", term), el("dd", value)]),
+  );
 }

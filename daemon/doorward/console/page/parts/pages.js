@@ -14,7 +14,10 @@ const PAGE_SIZE = 50;
 export function pages({ method, field, rows, row, nothing, onPage = () => {} }) {
   const draw = keyed(rows, row);
   const foot = el("div");
-  const more = el(".more", button(".bare", "Show more", () => fetchPage(items, nextToken)));
+  const more = el(
+    ".more",
+    button(".bare", "Show more", () => fetchPage(items, nextToken)),
+  );
   let request, items, nextToken;
   let newest = 0;
 
@@ -31,7 +34,10 @@ export function pages({ method, field, rows, row, nothing, onPage = () => {} }) 
     } catch (failure) {
       if (turn !== newest) return;
       draw(before);
-      fill(foot, failed(failure, () => fetchPage(before, pageToken)));
+      fill(
+        foot,
+        failed(failure, () => fetchPage(before, pageToken)),
+      );
     }
   }
 

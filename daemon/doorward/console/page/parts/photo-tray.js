@@ -21,7 +21,12 @@ export function photoTray(signal, subjectId = "") {
   async function check(row, label, source) {
     const remove = iconButton("cross", `Remove ${label}`, () => row.remove());
     const say = (picture, tone, title, ...rest) => {
-      const words = el(".grow.stack.tight", el(`strong.toned.${tone}`, title), rest, el("small.clip", label));
+      const words = el(
+        ".grow.stack.tight",
+        el(`strong.toned.${tone}`, title),
+        rest,
+        el("small.clip", label),
+      );
       fill(row, picture, words, remove);
     };
     usable.delete(row);
@@ -37,7 +42,8 @@ export function photoTray(signal, subjectId = "") {
         return say(picture, "warn", "Already listed", el("p", "This looks like ", link, "."));
       }
       if (portrait) return say(picture, "warn", "Check this one", el("p", refusal.message));
-      if (!photo.image || answer.faces.length < 2) return say(picture, "bad", "Not usable", el("p", refusal.message));
+      if (!photo.image || answer.faces.length < 2)
+        return say(picture, "bad", "Not usable", el("p", refusal.message));
       const choice = scene(label, (box) => check(row, label, () => ({ ...photo, box })));
       choice.show(answer.preview, answer);
       say(null, "warn", "Several faces: pick one", choice.node);
@@ -66,10 +72,16 @@ export function photoTray(signal, subjectId = "") {
 
   async function uploads() {
     await checks;
-    return [...list.children].reverse().map((row) => usable.get(row)).filter(Boolean);
+    return [...list.children]
+      .reverse()
+      .map((row) => usable.get(row))
+      .filter(Boolean);
   }
 
-  return { node: el(".stack", dropZone(addFiles, signal), livePicker(addFromCamera, signal), list), uploads };
+  return {
+    node: el(".stack", dropZone(addFiles, signal), livePicker(addFromCamera, signal), list),
+    uploads,
+  };
 }
 
 function read(file) {
@@ -79,15 +91,23 @@ function read(file) {
     }
     const reader = new FileReader();
     reader.onload = () => resolve({ image: reader.result.split(",")[1] ?? "" });
-    reader.onerror = () => reject(new Error("It cannot be read. If it is a folder, drop the photos in it."));
+    reader.onerror = () =>
+      reject(new Error("It cannot be read. If it is a folder, drop the photos in it."));
     reader.readAsDataURL(file);
   });
 }
 
 /** A drop or a paste anywhere on the page counts, since a near miss would open the file instead. */
 function dropZone(addFiles, signal) {
-  const picker = el("input.unseen", { type: "file", multiple: true, accept: "image/*,.heic,.heif" });
-  const words = [el("strong", "Drop photos here, or choose them"), el("small", "A clear face, looking ahead, works best.")];
+  const picker = el("input.unseen", {
+    type: "file",
+    multiple: true,
+    accept: "image/*,.heic,.heif",
+  });
+  const words = [
+    el("strong", "Drop photos here, or choose them"),
+    el("small", "A clear face, looking ahead, works best."),
+  ];
   const zone = el("label.drop", icon("photo"), words, picker);
   const on = (name, listener) => document.addEventListener(name, listener, { signal });
   picker.onchange = () => {
@@ -115,10 +135,13 @@ function livePicker(add, signal) {
   choice.onchange = () => {
     const name = choice.value;
     const take = button("", "Take the clearest face", () => add(name));
-    fill(view, name && [
-      el(".stage", preview(name, signal, { onPick: (box) => add(name, box) })),
-      el(".row.apart", el("small", "Press a face in the picture to take it."), take),
-    ]);
+    fill(
+      view,
+      name && [
+        el(".stage", preview(name, signal, { onPick: (box) => add(name, box) })),
+        el(".row.apart", el("small", "Press a face in the picture to take it."), take),
+      ],
+    );
   };
   return names.length > 0 && [field("Or pick a face from a camera", choice), view];
 }

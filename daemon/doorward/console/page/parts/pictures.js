@@ -55,7 +55,10 @@ export function scene(alt, onPick) {
   // Boxes are moved and never replaced, or a press that spans two frames would be lost.
   function boxAt(place) {
     const pick = onPick && { type: "button", onclick: () => onPick(shown[place].box) };
-    return boxes.children[place] ?? boxes.appendChild(el(pick ? "button" : "div", pick ?? {}, el("span")));
+    return (
+      boxes.children[place] ??
+      boxes.appendChild(el(pick ? "button" : "div", pick ?? {}, el("span")))
+    );
   }
 
   async function show(base64, { width, height, faces }) {

@@ -19,7 +19,7 @@ export function preview(name, signal, { onFaces = () => {}, onPick } = {}) {
 
   function request() {
     const pixels = Math.max(node.clientWidth, node.clientHeight) * Math.min(devicePixelRatio, 2);
-    return { name, maxSide: Math.min(Math.max(Math.round(pixels / STEP), 1) * STEP, LARGEST) };
+    return { name, maxSide: Math.min(Math.max(Math.ceil(pixels / STEP), 1) * STEP, LARGEST) };
   }
 
   async function onMessage(frame) {
@@ -33,7 +33,13 @@ export function preview(name, signal, { onFaces = () => {}, onPick } = {}) {
     if (wanted && !streaming) {
       streaming = new AbortController();
       const onBreak = (failure) => stop(failure?.message ?? "Not connected");
-      follow("PreviewCamera", { request, onMessage, onBreak, signal: streaming.signal, latest: true });
+      follow("PreviewCamera", {
+        request,
+        onMessage,
+        onBreak,
+        signal: streaming.signal,
+        latest: true,
+      });
     } else if (!wanted && streaming) {
       streaming.abort();
       streaming = null;

@@ -13,7 +13,11 @@ const MOST_RENEWED = 1000; // In one call.
 export function subjectFields(subject = {}) {
   const known = el("datalist", { id: uniqueId() });
   call("CountSubjects").then(
-    ({ categories }) => fill(known, categories.map(({ category }) => el("option", { value: category }))),
+    ({ categories }) =>
+      fill(
+        known,
+        categories.map(({ category }) => el("option", { value: category })),
+      ),
     () => {}, // They are only suggestions.
   );
   const category = input("category", { value: subject.category, list: known.id });
@@ -21,7 +25,11 @@ export function subjectFields(subject = {}) {
     field("Name", input("name", { required: true, value: subject.name })),
     field("Category", category, "Such as staff or barred."),
     known,
-    field("Reason", el("textarea", { name: "reason", rows: 3 }, subject.reason), "Why they are listed. An auditor will ask."),
+    field(
+      "Reason",
+      el("textarea", { name: "reason", rows: 3 }, subject.reason),
+      "Why they are listed. An auditor will ask.",
+    ),
   ];
 }
 
@@ -42,7 +50,10 @@ export function renew(ids, done) {
   dialog(`Renew ${count(ids.length, "entry", "entries")}`, ({ close }) => {
     async function save({ expires }) {
       for (let start = 0; start < ids.length; start += MOST_RENEWED) {
-        await call("RenewSubjects", { ids: ids.slice(start, start + MOST_RENEWED), expireTime: endOfDay(expires) });
+        await call("RenewSubjects", {
+          ids: ids.slice(start, start + MOST_RENEWED),
+          expireTime: endOfDay(expires),
+        });
       }
       close();
       toast("good", `Renewed ${count(ids.length, "entry", "entries")}.`);

@@ -14,8 +14,16 @@ export function walkTest() {
 
   function drawScore() {
     const total = [...views.values()].reduce((sum, seen) => sum + seen, 0);
-    const rows = [...views].sort().map(([flaw, seen]) => shareRow(capital(flaw || "usable"), seen / total, flaw ? "warn" : "good"));
-    fill(score, rows, total > 0 && el("small", `Of ${count(total, "view")} since this test began.`));
+    const rows = [...views]
+      .sort()
+      .map(([flaw, seen]) =>
+        shareRow(capital(flaw || "usable"), seen / total, flaw ? "warn" : "good"),
+      );
+    fill(
+      score,
+      rows,
+      total > 0 && el("small", `Of ${count(total, "view")} since this test began.`),
+    );
   }
 
   function onFaces(faces) {
@@ -38,7 +46,12 @@ export function walkTest() {
 }
 
 function verdict(face) {
-  if (!face) return callout("info", el("h3", "No face in view"), "Walk past as a visitor would. A face that is very small, or outside the zone, is not found at all.");
+  if (!face)
+    return callout(
+      "info",
+      el("h3", "No face in view"),
+      "Walk past as a visitor would. A face that is very small, or outside the zone, is not found at all.",
+    );
   if (face.flaw) return callout("warn", el("h3", capital(face.flaw)), face.advice);
   return callout("good", el("h3", "Usable"), "This view is good enough to check against the list.");
 }

@@ -2,7 +2,12 @@
 
 import { el, fill, svg } from "../lib/dom.js";
 
-const FIRST = [{ x: 0.15, y: 0.1 }, { x: 0.85, y: 0.1 }, { x: 0.85, y: 0.9 }, { x: 0.15, y: 0.9 }];
+const FIRST = [
+  { x: 0.15, y: 0.1 },
+  { x: 0.85, y: 0.1 },
+  { x: 0.85, y: 0.9 },
+  { x: 0.15, y: 0.9 },
+];
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEP = 0.01;
 
@@ -63,7 +68,8 @@ export function zoneLayer() {
     const { x, y } = corners[place];
     const nudge = NUDGES[event.key]?.map((sign) => sign * STEP * (event.shiftKey ? 5 : 1));
     if (nudge) move(place, { x: x + nudge[0], y: y + nudge[1] });
-    else if (event.key === "Enter") insert(place + 1, { x: (x + after(place).x) / 2, y: (y + after(place).y) / 2 });
+    else if (event.key === "Enter")
+      insert(place + 1, { x: (x + after(place).x) / 2, y: (y + after(place).y) / 2 });
     else if (event.key === "Delete" || event.key === "Backspace") remove(place);
     else return;
     event.preventDefault();
@@ -80,7 +86,8 @@ export function zoneLayer() {
     if (place < 0) {
       const point = pointOf(event);
       const detours = corners.map(
-        (corner, edge) => distance(corner, point) + distance(point, after(edge)) - distance(corner, after(edge)),
+        (corner, edge) =>
+          distance(corner, point) + distance(point, after(edge)) - distance(corner, after(edge)),
       );
       place = detours.indexOf(Math.min(...detours)) + 1;
       insert(place, point);

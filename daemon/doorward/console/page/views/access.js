@@ -20,23 +20,40 @@ export async function access() {
 
   async function refresh() {
     const { tokens } = await call("ListTokens");
-    const [lasting, sessions] = [false, true].map((kind) => tokens.filter(({ session }) => session === kind));
-    const none = empty("key", "No tokens", "Give each guard and each program its own, so that the audit trail names them.");
+    const [lasting, sessions] = [false, true].map((kind) =>
+      tokens.filter(({ session }) => session === kind),
+    );
+    const none = empty(
+      "key",
+      "No tokens",
+      "Give each guard and each program its own, so that the audit trail names them.",
+    );
     fill(
       node,
-      el("section.card.flush", el("h2", "Tokens"), lasting.length ? tokenTable(lasting, "Revoke", refresh) : none),
+      el(
+        "section.card.flush",
+        el("h2", "Tokens"),
+        lasting.length ? tokenTable(lasting, "Revoke", refresh) : none,
+      ),
       el("section.card.flush", el("h2", "Signed in"), tokenTable(sessions, "Sign out", refresh)),
     );
   }
 
   await refresh();
-  return [heading("Access", button(".primary", [icon("plus"), "New token"], () => create(refresh))), node];
+  return [
+    heading(
+      "Access",
+      button(".primary", [icon("plus"), "New token"], () => create(refresh)),
+    ),
+    node,
+  ];
 }
 
 function tokenTable(tokens, verb, refresh) {
   function row({ id, name, role, author, createTime, expireTime, session }) {
     const revoke = () => call("RevokeToken", { id }).then(refresh);
-    const ask = () => confirmFirst(`${verb} ${name}?`, "Whatever is open with it ends at once.", verb, revoke);
+    const ask = () =>
+      confirmFirst(`${verb} ${name}?`, "Whatever is open with it ends at once.", verb, revoke);
     return el(
       "tr",
       el("td", el("strong", name)),
@@ -54,15 +71,25 @@ function tokenTable(tokens, verb, refresh) {
 function create(refresh) {
   dialog("New token", ({ close }) => {
     async function save({ expires, ...fields }) {
-      const { token, secret } = await call("CreateToken", { token: { ...fields, expireTime: endOfDay(expires) } });
+      const { token, secret } = await call("CreateToken", {
+        token: { ...fields, expireTime: endOfDay(expires) },
+      });
       close();
       reveal(token.name, secret);
       await refresh();
     }
     return form(save, [
-      field("Name", input("name", { required: true }), "Its holder, as the audit trail will give them."),
+      field(
+        "Name",
+        input("name", { required: true }),
+        "Its holder, as the audit trail will give them.",
+      ),
       field("Role", select("role", ROLES, "ROLE_OPERATOR")),
-      field("Ends", input("expires", { type: "date", min: toDateField(Date.now()) }), "Leave it empty to keep it until it is revoked."),
+      field(
+        "Ends",
+        input("expires", { type: "date", min: toDateField(Date.now()) }),
+        "Leave it empty to keep it until it is revoked.",
+      ),
       buttons(close, submit("Create")),
     ]);
   });
@@ -70,7 +97,11 @@ function create(refresh) {
 
 function reveal(name, secret) {
   dialog(`The token for ${name}`, ({ close }) => [
-    field("Token", input("", { readonly: true, value: secret, onfocus: ({ target }) => target.select() }), "Copy it now: it cannot be shown again."),
+    field(
+      "Token",
+      input("", { readonly: true, value: secret, onfocus: ({ target }) => target.select() }),
+      "Copy it now: it cannot be shown again.",
+    ),
     el(".row.end", button(".primary", "Done", close)),
   ]);
 }

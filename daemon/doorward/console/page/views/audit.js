@@ -11,10 +11,17 @@ import { pages, table } from "../parts/pages.js";
 
 export async function audit({ params: { subject: subjectId } }) {
   const rows = el("tbody");
-  const nothing = () => empty("audit", "Nothing yet", "Each enrolment, change, review and sign-in will be listed here.");
+  const nothing = () =>
+    empty(
+      "audit",
+      "Nothing yet",
+      "Each enrolment, change, review and sign-in will be listed here.",
+    );
   const list = pages({ method: "ListAuditEntries", field: "entries", rows, row, nothing });
   const save = (label, format, fileName) =>
-    button("", [icon("download"), label], () => download("ExportAudit", { format, subjectId }, fileName));
+    button("", [icon("download"), label], () =>
+      download("ExportAudit", { format, subjectId }, fileName),
+    );
   await list.load({ subjectId });
   return [
     heading(
@@ -24,15 +31,25 @@ export async function audit({ params: { subject: subjectId } }) {
         save("JSON lines", "AUDIT_FORMAT_JSON_LINES", "audit.jsonl"),
       ],
     ),
-    subjectId && callout("info", "Only the entries on one subject. ", el("a", { href: address("audit") }, "Show all")),
-    el(".card.flush.trail", table(["When", "Who", "What", "Subject", el("th.wide-only", "Details")], rows), list.foot),
+    subjectId &&
+      callout(
+        "info",
+        "Only the entries on one subject. ",
+        el("a", { href: address("audit") }, "Show all"),
+      ),
+    el(
+      ".card.flush.trail",
+      table(["When", "Who", "What", "Subject", el("th.wide-only", "Details")], rows),
+      list.foot,
+    ),
   ];
 }
 
 function row({ time, author, action, subjectId, subjectName, targets }) {
   const subject = subjectName
     ? el("a", { href: address("subject", { id: subjectId }) }, subjectName)
-    : subjectId && el("a.quiet", { href: address("audit", { subject: subjectId }), title: subjectId }, "Erased");
+    : subjectId &&
+      el("a.quiet", { href: address("audit", { subject: subjectId }), title: subjectId }, "Erased");
   return el(
     "tr",
     el("td.quiet", moment(time)),

@@ -17,10 +17,14 @@ import { zoneLayer } from "../parts/zone.js";
 export async function camera({ params: { name }, signal }) {
   await refreshStatus();
   const current = () => site.status.cameras.find((camera) => camera.name === name);
-  if (!current()) throw new Failure({ code: "NOT_FOUND", message: "There is no camera of this name." });
+  if (!current())
+    throw new Failure({ code: "NOT_FOUND", message: "There is no camera of this name." });
 
   async function update(changes) {
-    await call("UpdateCamera", { camera: { name, ...changes }, updateMask: Object.keys(changes).join() });
+    await call("UpdateCamera", {
+      camera: { name, ...changes },
+      updateMask: Object.keys(changes).join(),
+    });
     await refreshStatus();
   }
 
@@ -34,7 +38,9 @@ export async function camera({ params: { name }, signal }) {
     heading(
       name,
       may("UpdateCamera") && button("", "Settings", () => settings(current(), update)),
-      may("DeleteCamera") && !current().configured && button(".danger", "Remove", () => remove(name)),
+      may("DeleteCamera") &&
+        !current().configured &&
+        button(".danger", "Remove", () => remove(name)),
     ),
     el(
       ".columns",
@@ -50,10 +56,22 @@ function zoneControls(layer, current, update) {
   function rest() {
     const { zone, fixedFields } = current();
     const fixed = fixedFields.includes("zone");
-    const words = zone.length ? "Nothing in the shaded part is analysed." : "The whole picture is watched. A zone can leave out a street or a photo board.";
-    const change = may("UpdateCamera") && !fixed && button("", zone.length ? "Change the zone" : "Draw a zone", edit);
+    const words = zone.length
+      ? "Nothing in the shaded part is analysed."
+      : "The whole picture is watched. A zone can leave out a street or a photo board.";
+    const change =
+      may("UpdateCamera") &&
+      !fixed &&
+      button("", zone.length ? "Change the zone" : "Draw a zone", edit);
     layer.show(zone);
-    return fill(node, el(".row.apart", el("p.grow.quiet", words, fixed && " The configuration sets the zone."), change));
+    return fill(
+      node,
+      el(
+        ".row.apart",
+        el("p.grow.quiet", words, fixed && " The configuration sets the zone."),
+        change,
+      ),
+    );
   }
 
   const done = () => rest().querySelector("button").focus();
@@ -62,9 +80,19 @@ function zoneControls(layer, current, update) {
   function edit() {
     fill(
       node,
-      el("p", "Drag the corners. Press the picture to add one, and twice on a corner to remove it."),
-      el("small.wide-only", "By keyboard: the arrows move a corner, Enter adds one, and Delete removes it."),
-      buttons(done, button("", "Watch everything", () => save([])), button(".primary", "Save the zone", () => save(layer.corners()))),
+      el(
+        "p",
+        "Drag the corners. Press the picture to add one, and twice on a corner to remove it.",
+      ),
+      el(
+        "small.wide-only",
+        "By keyboard: the arrows move a corner, Enter adds one, and Delete removes it.",
+      ),
+      buttons(
+        done,
+        button("", "Watch everything", () => save([])),
+        button(".primary", "Save the zone", () => save(layer.corners())),
+      ),
     );
     layer.edit(current().zone);
   }
@@ -100,10 +128,15 @@ function settings(camera, update) {
 }
 
 function remove(name) {
-  confirmFirst(`Remove ${name}?`, "It will no longer be watched. Its past matches stay.", "Remove", async () => {
-    await call("DeleteCamera", { name });
-    await refreshStatus();
-    toast("good", `Removed ${name}.`);
-    go("cameras");
-  });
+  confirmFirst(
+    `Remove ${name}?`,
+    "It will no longer be watched. Its past matches stay.",
+    "Remove",
+    async () => {
+      await call("DeleteCamera", { name });
+      await refreshStatus();
+      toast("good", `Removed ${name}.`);
+      go("cameras");
+    },
+  );
 }

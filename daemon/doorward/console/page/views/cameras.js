@@ -10,7 +10,14 @@ import { heading } from "../parts/controls.js";
 import { empty } from "../parts/messages.js";
 
 export function cameras({ signal }) {
-  const none = el(".card", empty("camera", "No cameras yet", "Any camera with an RTSP or HTTP stream will do. Adding one needs no restart."));
+  const none = el(
+    ".card",
+    empty(
+      "camera",
+      "No cameras yet",
+      "Any camera with an RTSP or HTTP stream will do. Adding one needs no restart.",
+    ),
+  );
   watch("status", (status) => (none.hidden = status.cameras.length > 0), signal);
   const tiles = cameraTiles(signal, details);
   tiles.classList.add("small");
@@ -19,5 +26,8 @@ export function cameras({ signal }) {
 
 function details({ visits, matches, unusableShare, zone }) {
   const seen = `${count(visits, "visit")}, ${count(matches, "match", "matches")}, ${percent(unusableShare)} with no usable view`;
-  return [el("small", +visits ? seen : "No visits yet"), el("small", zone.length ? "Watches a zone" : "Watches the whole picture")];
+  return [
+    el("small", +visits ? seen : "No visits yet"),
+    el("small", zone.length ? "Watches a zone" : "Watches the whole picture"),
+  ];
 }

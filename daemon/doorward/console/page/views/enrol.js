@@ -18,10 +18,17 @@ export function enrol({ signal }) {
     const entry = { ...fields, expireTime: endOfDay(expires) };
     const { subject, created } = await call("CreateSubject", { subject: entry, ...request });
     await refreshStatus();
-    toast("good", el("bdi", subject.name), created ? " is now on the watch list." : " has the new photos.");
+    toast(
+      "good",
+      el("bdi", subject.name),
+      created ? " is now on the watch list." : " has the new photos.",
+    );
     go("subject", { id: subject.id });
   }
 
   const details = enrolForm(tray, send, [subjectFields(), expiryField("Expires"), submit("Enrol")]);
-  return [heading("Enrol"), el(".columns", card("Photos", tray.node), card("Who and why", details))];
+  return [
+    heading("Enrol"),
+    el(".columns", card("Photos", tray.node), card("Who and why", details)),
+  ];
 }

@@ -29,7 +29,11 @@ function summarise({ cameras, subjects, subjectsExpired }) {
 function alerts(signal) {
   const list = el("ul.matches");
   const draw = keyed(list, matchRow);
-  const nothing = empty("bell", "No alerts waiting", "When a camera sees someone on the list, it shows here at once.");
+  const nothing = empty(
+    "bell",
+    "No alerts waiting",
+    "When a camera sees someone on the list, it shows here at once.",
+  );
   const more = el(".more", el("a", { href: address("review") }, "See all that are waiting"));
 
   function update(events) {

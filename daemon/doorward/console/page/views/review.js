@@ -21,7 +21,14 @@ export async function review({ params, signal }) {
     chosen = "";
     list.load(filters.request());
   });
-  const list = pages({ method: "ListMatches", field: "events", rows, row: matchRow, nothing, onPage });
+  const list = pages({
+    method: "ListMatches",
+    field: "events",
+    rows,
+    row: matchRow,
+    nothing,
+    onPage,
+  });
   let chosen = params.match ?? "";
   let events = [];
 
@@ -44,7 +51,8 @@ export async function review({ params, signal }) {
   }
 
   function mark() {
-    for (const link of rows.querySelectorAll("a")) link.ariaCurrent = link.dataset.id === chosen || null;
+    for (const link of rows.querySelectorAll("a"))
+      link.ariaCurrent = link.dataset.id === chosen || null;
     next.hidden = !following();
     if (!signal.aborted) remember({ ...filters.params(), match: chosen });
   }
@@ -54,7 +62,11 @@ export async function review({ params, signal }) {
     mark();
     sheet.inert = true; // It still shows the last one.
     const onJudged = () => id === chosen && choose(id, next);
-    const content = id && (await matchSheet(id, { onJudged, next }).catch((failure) => card(null, failed(failure, onJudged))));
+    const content =
+      id &&
+      (await matchSheet(id, { onJudged, next }).catch((failure) =>
+        card(null, failed(failure, onJudged)),
+      ));
     if (id !== chosen) return;
     fill(sheet, content).inert = false;
     thenFocus?.focus();
@@ -91,7 +103,12 @@ function rejections(signal) {
   const shares = el(".stack");
   const node = card("Share rejected", shares);
   const row = ({ name, rejectedShare, matchesReviewed }) =>
-    shareRow(name, rejectedShare, "warn", `Of ${count(matchesReviewed, "reviewed match", "reviewed matches")}`);
+    shareRow(
+      name,
+      rejectedShare,
+      "warn",
+      `Of ${count(matchesReviewed, "reviewed match", "reviewed matches")}`,
+    );
 
   function update({ cameras }) {
     const reviewed = cameras.filter(({ matchesReviewed }) => +matchesReviewed > 0);

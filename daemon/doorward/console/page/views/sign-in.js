@@ -7,7 +7,12 @@ import { callout } from "../parts/messages.js";
 
 export function signIn(problem) {
   document.title = "Signed out · doorward";
-  const secret = input("secret", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  const secret = input("secret", {
+    type: "password",
+    required: true,
+    autofocus: true,
+    autocomplete: "current-password",
+  });
 
   async function enter() {
     // A whole sign-in link may be pasted too.
@@ -25,6 +30,11 @@ export function signIn(problem) {
       problem && callout("bad", problem),
       form(enter, [field("Token", secret, "An admin can make you one."), submit("Sign in")]),
     ),
-    el("p.quiet", "No token? Run ", el("code", "doorward login"), " on the server for a one-time link. There is no default password."),
+    el(
+      "p.quiet",
+      "No token? Run ",
+      el("code", "doorward login"),
+      " on the server for a one-time link. There is no default password.",
+    ),
   );
 }

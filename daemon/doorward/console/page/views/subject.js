@@ -27,7 +27,11 @@ export async function subject({ params: { id }, signal }) {
     fill(
       node,
       heading(subject.name, actions(subject, refresh)),
-      expired && callout("warn", "This entry has expired. It no longer matches, and will be erased unless it is renewed."),
+      expired &&
+        callout(
+          "warn",
+          "This entry has expired. It no longer matches, and will be erased unless it is renewed.",
+        ),
       el(".columns", el(".stack", entry(subject), photos(subject, refresh)), matches(id, events)),
     );
   }
@@ -42,13 +46,16 @@ function actions(subject, refresh) {
   return [
     may("UpdateSubject") && button("", "Edit", () => edit(subject, refresh)),
     may("RenewSubjects") && button("", "Renew", () => renew([id], refresh)),
-    may("ExportSubject") && button("", "Export", () => download("ExportSubject", { id }, `subject-${id}.zip`)),
+    may("ExportSubject") &&
+      button("", "Export", () => download("ExportSubject", { id }, `subject-${id}.zip`)),
     may("DeleteSubject") && button(".danger", "Erase", () => erase(subject)),
   ];
 }
 
 function entry(subject) {
-  const trail = may("ListAuditEntries") && el("a", { href: address("audit", { subject: subject.id }) }, "Who did what");
+  const trail =
+    may("ListAuditEntries") &&
+    el("a", { href: address("audit", { subject: subject.id }) }, "Who did what");
   return card(
     "Entry",
     facts(
@@ -64,16 +71,33 @@ function entry(subject) {
 function photos({ id: subjectId, photos }, refresh) {
   function figure({ id: photoId, createTime }, place) {
     const erasePhoto = () => call("DeletePhoto", { subjectId, photoId }).then(refresh);
-    const ask = () => confirmFirst("Remove this photo?", "It is erased for good.", "Remove", erasePhoto);
-    const remove = may("DeletePhoto") && photos.length > 1 && iconButton("cross", `Remove photo ${place + 1}`, ask);
-    return el("figure", enrolledFace(subjectId, photoId, `Photo ${place + 1}`), el("figcaption.row.apart", el("small", day(createTime)), remove));
+    const ask = () =>
+      confirmFirst("Remove this photo?", "It is erased for good.", "Remove", erasePhoto);
+    const remove =
+      may("DeletePhoto") &&
+      photos.length > 1 &&
+      iconButton("cross", `Remove photo ${place + 1}`, ask);
+    return el(
+      "figure",
+      enrolledFace(subjectId, photoId, `Photo ${place + 1}`),
+      el("figcaption.row.apart", el("small", day(createTime)), remove),
+    );
   }
-  const add = may("AddPhotos") && button("", [icon("plus"), "Add photos"], () => addPhotos(subjectId, refresh));
+  const add =
+    may("AddPhotos") &&
+    button("", [icon("plus"), "Add photos"], () => addPhotos(subjectId, refresh));
   return card(null, el(".row.apart", el("h2", "Photos"), add), el(".gallery", photos.map(figure)));
 }
 
 function matches(id, events) {
-  const all = el(".more", el("a", { href: address("review", { subject: id, verdict: "unspecified" }) }, "See all their matches"));
+  const all = el(
+    ".more",
+    el(
+      "a",
+      { href: address("review", { subject: id, verdict: "unspecified" }) },
+      "See all their matches",
+    ),
+  );
   const list = [el("ul.matches", events.map(matchRow)), all];
   const none = empty("review", "Not seen", "No match with them is on record.");
   return el("section.card.flush", el("h2", "Latest matches"), events.length ? list : none);
@@ -83,7 +107,11 @@ function edit(subject, refresh) {
   dialog("Edit the entry", ({ close }) => {
     async function save(values) {
       const changed = Object.keys(values).filter((name) => values[name] !== subject[name]);
-      if (changed.length) await call("UpdateSubject", { subject: { id: subject.id, ...values }, updateMask: changed.join() });
+      if (changed.length)
+        await call("UpdateSubject", {
+          subject: { id: subject.id, ...values },
+          updateMask: changed.join(),
+        });
       close();
       await Promise.all([refresh(), refreshAlerts()]);
     }
@@ -94,13 +122,17 @@ function edit(subject, refresh) {
 function addPhotos(subjectId, refresh) {
   dialog("Add photos", ({ close, signal }) => {
     const tray = photoTray(signal, subjectId);
-    const send = (_, request) => call("AddPhotos", { subjectId, ...request }).then(close).then(refresh);
+    const send = (_, request) =>
+      call("AddPhotos", { subjectId, ...request })
+        .then(close)
+        .then(refresh);
     return [tray.node, enrolForm(tray, send, [buttons(close, submit("Add"))])];
   });
 }
 
 function erase({ id, name }) {
-  const text = "Their name, photos, templates, matches and crops go for good. Backups made earlier still hold them.";
+  const text =
+    "Their name, photos, templates, matches and crops go for good. Backups made earlier still hold them.";
   confirmFirst(`Erase ${name}?`, text, "Erase for good", async () => {
     await call("DeleteSubject", { id });
     await refreshStatus();

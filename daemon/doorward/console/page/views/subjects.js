@@ -19,21 +19,31 @@ const TERMS = {
 
 export async function subjects({ params, signal }) {
   const counts = await call("CountSubjects");
-  const enrolLink = () => may("CreateSubject") && el("a.button.primary", { href: address("enrol") }, icon("plus"), "Enrol");
+  const enrolLink = () =>
+    may("CreateSubject") &&
+    el("a.button.primary", { href: address("enrol") }, icon("plus"), "Enrol");
   if (!counts.total) {
     const text = "doorward names only the people whom you enrol. Everyone else stays a stranger.";
-    return [heading("Watch list"), el(".card", empty("list", "Nobody is listed", text, enrolLink()))];
+    return [
+      heading("Watch list"),
+      el(".card", empty("list", "Nobody is listed", text, enrolLink())),
+    ];
   }
 
   const rows = el("tbody");
   const total = el("span.quiet", { role: "status" });
   const ticks = may("RenewSubjects") && selection(rows, refresh);
   const terms = select("term", termOptions(counts), params.term);
-  const categories = counts.categories.filter(({ category }) => category).map(({ category }) => [category, category]);
+  const categories = counts.categories
+    .filter(({ category }) => category)
+    .map(({ category }) => [category, category]);
   const filters = el(
     "form.fields.filters",
     { oninput: search, onsubmit: (event) => event.preventDefault() },
-    field("Search", input("query", { type: "search", value: params.query, placeholder: "Part of a name" })),
+    field(
+      "Search",
+      input("query", { type: "search", value: params.query, placeholder: "Part of a name" }),
+    ),
     field("Category", select("category", [["", "Any"], ...categories], params.category)),
     field("Term", terms),
   );
@@ -52,18 +62,31 @@ export async function subjects({ params, signal }) {
   function search() {
     const { query, category, term } = Object.fromEntries(new FormData(filters));
     if (!signal.aborted) remember({ query, category, term });
-    return list.load({ query, category, states: TERMS[term], order: term ? "SUBJECT_ORDER_EXPIRY" : undefined });
+    return list.load({
+      query,
+      category,
+      states: TERMS[term],
+      order: term ? "SUBJECT_ORDER_EXPIRY" : undefined,
+    });
   }
 
   async function refresh() {
     await list.refresh();
-    termOptions(await call("CountSubjects")).forEach(([, label], place) => (terms.options[place].text = label));
+    termOptions(await call("CountSubjects")).forEach(
+      ([, label], place) => (terms.options[place].text = label),
+    );
   }
 
   await search();
   onEvent(({ erasure }) => erasure && refresh(), signal);
   const wide = (title) => el("th.wide-only", title);
-  const columns = [ticks && el("th.tick", ticks.all), el("th.name", "Name"), wide("Category"), wide("Listed by"), el("th.date", "Expires")];
+  const columns = [
+    ticks && el("th.tick", ticks.all),
+    el("th.name", "Name"),
+    wide("Category"),
+    wide("Listed by"),
+    el("th.date", "Expires"),
+  ];
   return [
     heading("Watch list", total, ticks && ticks.button, enrolLink()),
     filters,
@@ -72,15 +95,23 @@ export async function subjects({ params, signal }) {
 }
 
 function termOptions({ expiring, overdue, expired }) {
-  return [["", "Any"], ["expiring", `Expiring soon (${number(expiring + overdue)})`], ["expired", `Expired (${number(expired)})`]];
+  return [
+    ["", "Any"],
+    ["expiring", `Expiring soon (${number(expiring + overdue)})`],
+    ["expired", `Expired (${number(expired)})`],
+  ];
 }
 
 function row(subject, ticks) {
   const { id, name, category, author, expireTime } = subject;
   return el(
     "tr",
-    ticks && el("td.tick", el("input", { type: "checkbox", value: id, "aria-label": `Select ${name}` })),
-    el("td", el("a.person", { href: address("subject", { id }) }, enrolledFace(id), el("span.clip", name))),
+    ticks &&
+      el("td.tick", el("input", { type: "checkbox", value: id, "aria-label": `Select ${name}` })),
+    el(
+      "td",
+      el("a.person", { href: address("subject", { id }) }, enrolledFace(id), el("span.clip", name)),
+    ),
     el("td.wide-only", category && badge("plain", category)),
     el("td.wide-only.quiet", author),
     el("td", termBadge(subject) ?? day(expireTime)),
@@ -90,12 +121,19 @@ function row(subject, ticks) {
 /** The ticks in `rows`, a tick for all of them, and the button that renews those ticked. */
 function selection(rows, onRenewed) {
   const boxes = (state = "") => [...rows.querySelectorAll(`input${state}`)];
-  const all = el("input", { type: "checkbox", "aria-label": "Select all shown", onchange: () => tickAll(all.checked) });
+  const all = el("input", {
+    type: "checkbox",
+    "aria-label": "Select all shown",
+    onchange: () => tickAll(all.checked),
+  });
   const renewButton = button("", "", () =>
-    renew(boxes(":checked").map((box) => box.value), () => {
-      tickAll(false);
-      onRenewed();
-    }),
+    renew(
+      boxes(":checked").map((box) => box.value),
+      () => {
+        tickAll(false);
+        onRenewed();
+      },
+    ),
   );
 
   function update() {
