@@ -11,6 +11,7 @@ Results are the messages of `doorward.v1`. One client may serve many threads.
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self, TypeVar, cast
@@ -168,12 +169,16 @@ class Client:
         request = watchlist_pb2.ListSubjectsRequest(
             page_size=_PAGE_SIZE, query=query, category=category
         )
-        while True:
-            page = self._call(self._list.ListSubjects, request)
-            yield from page.subjects
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        page = self._call(self._list.ListSubjects, request)
+        with ThreadPoolExecutor(
+            1
+        ) as ahead:  # The daemon makes a page while the last is being used.
+            while page.next_page_token:
+                request.page_token = page.next_page_token
+                following = ahead.submit(self._call, self._list.ListSubjects, request)
+                yield from page.subjects
+                page = following.result()
+        yield from page.subjects
 
     def update(self, subject: watchlist_pb2.Subject, *fields: str) -> watchlist_pb2.Subject:
         """Store these `fields` of `subject`. An unset `expire_time` among them renews the term."""

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 import pytest
 
 from doorward.media.photos import decode_photo, encode_jpeg
@@ -153,3 +154,15 @@ def test_a_server_cannot_point_the_daemon_at_a_file(api, web, path):
     wait_for(lambda: camera(api, "lure").state == CAMERA_STATE_DOWN)
     assert not camera(api, "lure").frames_analysed
     api.DeleteCamera(name="lure")
+
+
+def test_revocation_ends_a_preview_that_nobody_is_reading(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (1080, 1920, 3), np.uint8)
+    with DaemonProcess(tmp_path, f"--camera=door={write_clip(tmp_path / 'a.mp4', [noise])}") as it:
+        made = it.client.create_token("guard", "viewer")
+        stream = Api(it, made.secret).PreviewCamera(name="door", max_side=1920)
+        next(view for view in stream if view.image)
+        time.sleep(3)  # Long enough for the pictures to fill gRPC's buffers.
+        it.client.revoke_token(made.token.id)
+        assert failure(lambda: stream)[0] == "UNAUTHENTICATED"
+        assert "Traceback" not in it.log

@@ -3,7 +3,9 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from doorward.media.photos import decode_photo
 from doorward.v1 import watchlist_pb2 as pb
@@ -16,7 +18,7 @@ from tests.support.state import folder_bytes, pieces
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with DaemonProcess(tmp_path_factory.mktemp("pages")) as daemon:
+    with DaemonProcess(tmp_path_factory.mktemp("pages"), "--metrics=127.0.0.1:0") as daemon:
         yield daemon
 
 
@@ -53,6 +55,10 @@ def test_those_who_expire_soon_are_counted_listed_first_and_renewed_together(dae
     assert (counts.total, counts.active, counts.expiring) == (4, 1, 3)
     assert [(each.category, each.subjects) for each in counts.categories] == [("staff", 3)]
     assert any("expire within 30 days: 3" in each for each in daemon.client.status().notices)
+    scraped = httpx.get(f"http://{daemon.client.status().metrics_address}", trust_env=False).text
+    metrics = {each.name: each.samples for each in text_string_to_metric_families(scraped)}
+    [soonest] = metrics["doorward_next_expiry_timestamp_seconds"]
+    assert soonest.value == pytest.approx((now + timedelta(2)).timestamp(), abs=1)
 
     names, token = [], ""
     for _ in entries:

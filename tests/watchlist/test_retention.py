@@ -90,3 +90,15 @@ def test_matches_are_kept_for_thirty_days(site, subject):
         site.clock.run(days=days)
         site.sweep()
         assert len(site.store.events.matches(MatchQuery(), 10)) == kept
+
+
+def test_renewing_many_brings_the_expired_back_to_the_cameras(site, subject):
+    other = site.enrol("Subject 2", photo(2)).subject
+    site.clock.run(days=366)
+    site.sweep()
+    assert not site.searched_for(subject)
+    site.list.renew([subject.id, other.id, subject.id], None, Origin("test"))
+    assert (site.searched_for(subject), site.searched_for(other)) == (True, True)
+    site.restart()
+    assert site.list.census() == {"active": 2}
+    assert site.actions().count("update") == 2

@@ -38,17 +38,22 @@ def note(text: str) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns, one line for each row, never cut short."""
+    columns = [_padded([*map(str, column)]) for column in zip(headings, *rows, strict=True)]
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    click.echo("\n".join([click.style(lines[0], bold=True), *lines[1:]]))
+
+
+def _padded(cells: list[str]) -> list[str]:
+    whole = "".join(cells)
+    if whole.isascii() and whole.isprintable():  # Most columns, and far quicker.
+        width = max(map(len, cells))
+        return [cell.ljust(width) for cell in cells]
     from rich.cells import cell_len
 
-    lines = [list(headings), *([plain(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    padded = [
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    ]
-    click.echo("\n".join([click.style(padded[0], bold=True), *padded[1:]]))
+    cells = [*map(plain, cells)]
+    lengths = [*map(cell_len, cells)]
+    width = max(lengths)
+    return [cell + " " * (width - length) for cell, length in zip(cells, lengths, strict=True)]
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The daemon's messages as the values that `--json` prints."""
 
-from datetime import UTC
+from time import gmtime, localtime, strftime
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -8,12 +8,13 @@ from doorward.v1.common_pb2 import Box
 
 
 def utc_time(time: Timestamp) -> str:
-    """RFC 3339."""
-    return time.ToJsonString()
+    """RFC 3339. Protobuf's own conversions take several times as long, which a long list feels."""
+    fraction = f".{time.nanos // 1000:06}" if time.nanos else ""
+    return strftime("%Y-%m-%dT%H:%M:%S", gmtime(time.seconds)) + f"{fraction}Z"
 
 
 def local_time(time: Timestamp) -> str:
-    return f"{time.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M:%S}"
+    return strftime("%Y-%m-%d %H:%M:%S", localtime(time.seconds))
 
 
 def box_list(box: Box) -> list[int]:

@@ -1,6 +1,5 @@
 """`doorward status`."""
 
-
 import click
 
 from doorward.cli.connection import with_client

@@ -18,6 +18,8 @@ from doorward.media.folders import photo_bytes
 from doorward.v1.common_pb2 import Box, Refusal
 from doorward.v1.watchlist_pb2 import PhotoUpload, Subject, SubjectState
 
+_STATES = {number: word(name) for name, number in SubjectState.items()}
+
 
 def _box(typed: str) -> Box:
     try:
@@ -108,11 +110,10 @@ def enroll(
 @json_option
 def list_subjects(client: Client, as_json: bool) -> None:
     """Show the subjects by name, expired ones included."""
-    subjects = list(client.subjects())
     if as_json:
-        print_json(*map(_record, subjects))
-    elif subjects:
-        print_table(["Name", "Category", "Photos", "Expires", "State", "Id"], map(_row, subjects))
+        print_json(*map(_record, client.subjects()))
+    elif rows := [*map(_row, client.subjects())]:
+        print_table(["Name", "Category", "Photos", "Expires", "State", "Id"], rows)
     else:
         note("The watch list is empty: add someone with `doorward enroll NAME PHOTO`.")
 
@@ -155,11 +156,11 @@ def _record(subject: Subject) -> dict[str, object]:
         "author": subject.author,
         "created_at": utc_time(subject.create_time),
         "expires": utc_time(subject.expire_time),
-        "state": word(SubjectState.Name(subject.state)),
+        "state": _STATES[subject.state],
         "photos": len(subject.photos),
     }
 
 
 def _row(subject: Subject) -> list[object]:
-    last_day, state = local_time(subject.expire_time)[:10], word(SubjectState.Name(subject.state))
+    last_day, state = local_time(subject.expire_time)[:10], _STATES[subject.state]
     return [subject.name, subject.category, len(subject.photos), last_day, state, subject.id]

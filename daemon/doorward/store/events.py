@@ -124,12 +124,18 @@ class EventLog:
 
     def matches(self, query: MatchQuery, limit: int, *, crops: bool = False) -> list[Event]:
         """Newest first."""
+        start, end = query.start and to_micros(query.start), query.end and to_micros(query.end)
+        # SQLite is told which index is best, since it has no statistics: a + rules one out.
+        unindexed = "+" if query.subject_id else ""
+        by_time = "FROM events INDEXED BY events_by_time WHERE time"
         tests = {
             "subject_id = ?": query.subject_id,
-            "camera = ?": query.camera,
-            "verdict = ?": query.verdict and query.verdict.value,
-            "time >= ?": query.start and to_micros(query.start),
-            "time < ?": query.end and to_micros(query.end),
+            f"{unindexed}camera = ?": query.camera,
+            f"{unindexed}verdict = ?": query.verdict and query.verdict.value,
+            f"sequence >= (SELECT min(sequence) {by_time} >= ?)": start,
+            f"sequence <= (SELECT max(sequence) {by_time} < ?)": end,
+            "+time >= ?": start,  # The clock may have jumped within those sequences.
+            "+time < ?": end,
             "sequence < ?": query.before_sequence,
         }
         wanted = {test: value for test, value in tests.items() if value is not None}
