@@ -3,6 +3,7 @@
 MUCT is included if DOORWARD_MUCT names the folder of its photos.
 """
 
+import csv
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +16,7 @@ from benchmarks.faces import lfw_rows, profile
 from benchmarks.timing import DATA
 from doorward.encoding.encoder import JOINED_DIRECTIONS
 from doorward.faces.portrait import prominence
+from doorward.faces.shape import LEFT_EYE, RIGHT_EYE
 from doorward.matching.background import Background
 from doorward.matching.decision import judge_still
 from doorward.matching.gallery import Gallery
@@ -110,6 +112,19 @@ def random_lists(reference, photos, seen, size, rate, strangers_each):
     )
 
 
+def landmark_error(chosen, paths):
+    """The mean distance to MUCT's own points, as a share of that between the eyes."""
+    with (DATA / "muct/landmarks.csv").open(newline="") as file:
+        placed = {name: values for name, _, *values in csv.reader(file)}
+    errors = []
+    for path in paths[::3]:
+        truth = np.array(placed[path.stem], float).view(complex)
+        if faces := chosen.finder.find(read_photo(path)):
+            distances = abs(max(faces, key=prominence).landmarks - truth)[truth != 0]
+            errors.append(distances.mean() / abs(truth[LEFT_EYE] - truth[RIGHT_EYE]))
+    return f"{np.mean(errors):.1%} on {len(errors)} of {len(paths[::3])} photos"
+
+
 def face_sets():
     """Each set's name, photos, people and longest list."""
     rows = [row for row in lfw_rows() if row["role"] != "train"]
@@ -140,6 +155,8 @@ def main():
             if set_name == "LFW":
                 for part, span in columns.items():
                     print(f"{name}, LFW protocol, {part}: {plain_cosine(photos, roles, span)}")
+            if set_name == "MUCT":
+                print(f"{name}, MUCT, landmark error: {landmark_error(chosen, paths)}")
             if set_name != "ORL":
                 views[f"{set_name} by night"] = encode(chosen, paths, people, night=True)
             for label, seen in views.items():

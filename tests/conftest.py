@@ -43,7 +43,7 @@ def program():
     """Finds a program by name, on PATH or where .ci/run installs it."""
 
     def find(name):
-        path = shutil.which(name) or shutil.which(name, path=ROOT / ".tools/bin")
+        path = shutil.which(name) or shutil.which(name, path=f"{ROOT}/.tools/bin:/usr/sbin")
         return path or absent(f"{name} is not on PATH: docs/testing.md says how to install it")
 
     return find

@@ -83,6 +83,14 @@ def test_several_looks_do_not_multiply_a_strangers_chance():
     assert 0 < np.mean(matched) <= rate
 
 
+@pytest.mark.parametrize("entries", [2, 5])
+def test_someone_listed_under_several_names_does_not_hide_behind_them(entries):
+    rng = np.random.default_rng(0)
+    [person] = people(rng, 1)
+    gallery = listed(np.array([again(rng, person, 0.9) for _ in range(entries)]))
+    assert judge(again(rng, person, 0.65), gallery, Background(REFERENCE)).score > 3
+
+
 def test_an_empty_list_matches_nobody():
     [visit] = people(np.random.default_rng(0), 1)
     empty = Gallery.build({}, REFERENCE)

@@ -82,8 +82,9 @@ def test_nothing_outside_the_zone_is_seen(profile):
 
 
 def test_a_face_under_the_smallest_size_is_not_named(profile):
-    [sighting] = Camera(profile, 2, min_face=100).watch(*walk(2, 100, 200))
-    assert (sighting.subject, sighting.flaw) == (None, Flaw.TOO_SMALL)
+    assert subjects(Camera(profile, 2, min_face=70).watch(*walk(2, 100, 200))) == [2]
+    sightings = Camera(profile, 2, min_face=100).watch(*walk(2, 100, 200))
+    assert {(each.subject, each.flaw) for each in sightings} <= {(None, Flaw.TOO_SMALL)}
 
 
 @pytest.mark.parametrize("rate", [5, 10, 15, 25, 30])

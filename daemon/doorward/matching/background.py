@@ -19,6 +19,7 @@ WIDENING = 0.3  # A camera that lifts them also widens their variance, by about 
 UNLISTED_VARIANCE = 0.15  # The doubt that no list settles: its photos may be from elsewhere.
 REPEATS = 3  # Visits that are worth one independent look, since the same people come back.
 PRIOR_WORTH = 20  # Observations that a believed variance is worth.
+TWIN = 7.5  # Entries this many deviations alike are one person listed twice, not two strangers.
 MEMORY = 2000  # Visits. Older ones fade, so that the moments follow the seasons.
 CLIP = 2.5  # A visit is learned as no closer than this to any subject, in case it was theirs.
 
@@ -45,19 +46,17 @@ class Background:
         self._by_night = {night: _Visits(len(reference.mean)) for night in (False, True)}
 
     def expected(self, templates: Floats, gallery: Gallery, night: bool) -> tuple[Reals, Reals]:
-        """The mean and spread of strangers' similarities to each of the gallery's `templates`."""
+        """The mean and spread of strangers' similarities to a shortlist's `templates`."""
         usual = templates @ self.reference.mean
         variance = _along(templates, self.reference.covariance)
-        mean, doubt = usual + LIFT * np.sqrt(variance), LIFT_VARIANCE
+        spread = np.sqrt(variance)
 
         # The other subjects may have been enrolled from this camera, so they show the worst case.
-        if others := len(gallery) - 1:
-            _, total, scatter = gallery.moments
-            listed = (templates @ total - 1) / others
-            among_listed = (_along(templates, scatter) - 1) / others - listed**2
-            mean = np.maximum(_blend(mean, 1 / doubt, listed, others), usual)
-            variance = np.maximum(_blend(variance, PRIOR_WORTH, among_listed, others - 1), variance)
-            doubt = 1 / (1 / doubt + others)
+        others, listed, among_listed = _among_others(templates, gallery, usual + TWIN * spread)
+        mean = np.maximum(_blend(usual + LIFT * spread, 1 / LIFT_VARIANCE, listed, others), usual)
+        wider = _blend(variance, PRIOR_WORTH, among_listed, np.maximum(others - 1, 0))
+        variance = np.maximum(wider, variance)
+        doubt = 1 / (1 / LIFT_VARIANCE + others)
         variance = variance * (1 + WIDENING * doubt)
         doubt += UNLISTED_VARIANCE
 
@@ -70,17 +69,31 @@ class Background:
 
     def learn(self, template: Floats, gallery: Gallery, night: bool) -> None:
         """Take in a visit that was not matched."""
-        nearest = gallery.search(template, limit=1)
-        if len(nearest.keys):
-            mean, spread = self.expected(nearest.templates, gallery, night)
-            excess = np.maximum(nearest.similarities - mean - CLIP * spread, 0)
-            template = template - (excess @ nearest.templates).astype(np.float32)
+        shortlist = gallery.search(template)
+        if len(shortlist.keys):
+            mean, spread = self.expected(shortlist.templates, gallery, night)
+            excess = max(shortlist.similarities[0] - mean[0] - CLIP * spread[0], 0)
+            template = template - np.float32(excess) * shortlist.templates[0]
         self._by_night[night].add(template)
+
+
+def _among_others(templates: Floats, gallery: Gallery, twins: Reals) -> tuple[Reals, Reals, Reals]:
+    """The number, mean and variance of the other subjects' similarities to each template.
+
+    Each template itself, and any of the rest that is above `twins`, is left out.
+    """
+    count, total, scatter = gallery.moments
+    pairs = templates @ templates.T
+    same = (pairs > twins) | np.eye(len(pairs), dtype=bool)
+    others = count - same.sum(axis=0)
+    mean = (templates @ total - pairs.sum(axis=0, where=same)) / np.maximum(others, 1)
+    squares = _along(templates, scatter) - (pairs**2).sum(axis=0, where=same)
+    return others, mean, squares / np.maximum(others, 1) - mean**2
 
 
 def _along(directions: Floats, matrix: Reals) -> Reals:
     return np.asarray(np.vecdot(directions @ matrix, directions))
 
 
-def _blend(prior: Reals, worth: float, observed: Reals, count: float) -> Reals:
+def _blend(prior: Reals, worth: float | Reals, observed: Reals, count: float | Reals) -> Reals:
     return (worth * prior + count * observed) / (worth + count)

@@ -198,7 +198,13 @@ def search(
 ) -> tuple[Integers, Floats, Floats, int]:
     """The best subjects' keys, similarities and templates, and the cost in dot products."""
     found, reached, evaluated = _likeliest_leaves(children, counts, weights, offsets, probe, reach)
-    nodes, rows = _screen(leaves, found, reached, probe, min(rescored, reached))
+    if rescored < reached:
+        nodes, rows = _screen(leaves, found, reached, probe, rescored)
+        # A sketch is charged as the share of a dot product that its size is of a template's.
+        evaluated += reached * SKETCH_BITS // (32 * len(probe))
+    else:
+        nodes = np.array([node for node in found for _ in range(counts[node])])
+        rows = np.array([row for node in found for row in range(counts[node])])
     similarities = np.empty(len(nodes), np.float32)
     for place in range(len(nodes)):
         similarities[place] = _dot(leaves[nodes[place]].templates, rows[place], probe)
@@ -210,6 +216,4 @@ def search(
         keys[place] = leaf.keys[rows[chosen]]
         for index in range(len(probe)):
             templates[place, index] = leaf.templates[rows[chosen], index]
-    # A sketch is charged as the share of a dot product that its size is of a template's.
-    screening = reached * SKETCH_BITS // (32 * len(probe))
-    return keys, similarities[best], templates, evaluated + screening + len(nodes)
+    return keys, similarities[best], templates, evaluated + len(nodes)

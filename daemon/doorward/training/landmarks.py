@@ -9,6 +9,7 @@ from doorward.arrays import Floats, Points
 from doorward.faces.crop import Crop
 from doorward.faces.landmarks import FEATURES, STAGES, LandmarkRegressor, read_anchors
 from doorward.faces.shape import FIVE_POINTS, MIRROR, Similarity, mirrored
+from doorward.faces.shape_model import ShapeModel
 from doorward.faces.yunet import CONFIRMED, YuNet
 from doorward.training.degrade import degraded
 from doorward.training.examples import Example
@@ -30,21 +31,8 @@ def mean_shape(shapes: Points) -> Points:
 
 def with_hidden_points(examples: list[Example]) -> list[Example]:
     """Each hidden point is put where the visible ones make it likeliest."""
-    whole = np.array([e.landmarks for e in examples if not np.isnan(e.landmarks).any()])
-    whole = np.concatenate([whole, -whole[:, MIRROR].conj()])
-    mean = mean_shape(whole)
-    offsets = np.array([Similarity.fit(shape, mean)(shape) - mean for shape in whole])
-    covariance = np.cov(offsets.view(np.float64).T) + 1e-5 * np.eye(2 * len(mean))
-
-    def filled(shape: Points) -> Points:
-        visible = ~np.isnan(shape)
-        pose = Similarity.fit(mean[visible], shape[visible])
-        known = visible.repeat(2)
-        seen = (pose.inverse(shape) - mean)[visible].view(np.float64)
-        guess = covariance[:, known] @ np.linalg.solve(covariance[np.ix_(known, known)], seen)
-        return np.where(visible, shape, pose(mean + guess.view(np.complex128)))
-
-    return [replace(example, landmarks=filled(example.landmarks)) for example in examples]
+    model = ShapeModel.fit(np.array([example.landmarks for example in examples]))
+    return [replace(example, landmarks=model.filled(example.landmarks)) for example in examples]
 
 
 def train_regressor(

@@ -7,13 +7,17 @@ import scipy.sparse
 from doorward.arrays import Floats, Integers
 from doorward.encoding.patches import Patches
 from doorward.encoding.projection import Projection
+from doorward.matching.matcher import Reals, unit_rows
 
 PER_PATCH = 24
 DIMENSIONS = 256
+KINDS, PEOPLE_IN_A_KIND = 512, 16
 SHRINKAGE = 1.0  # Added to the scatter within people, as a multiple of its mean variance.
 
 
-def train_projection(patches: list[Patches], people: Integers) -> Projection:
+def train_projection(
+    patches: list[Patches], people: Integers, rng: np.random.Generator
+) -> Projection:
     """`people` says whose each view is."""
     local, parts = [], []
     for kind in range(len(Patches._fields)):
@@ -27,7 +31,19 @@ def train_projection(patches: list[Patches], people: Integers) -> Projection:
         local.append(np.array(directions))
     joined = np.hstack(parts)
     hog, lbp = local
-    return Projection(hog, lbp, joined.mean(axis=0), discriminant(joined, people, DIMENSIONS))
+    centre, whole = joined.mean(axis=0), discriminant(joined, people, DIMENSIONS)
+    kinds = _kinds(unit_rows((joined - centre) @ whole.T), people, rng)
+    lengths = np.linalg.norm(kinds, axis=1)
+    return Projection(hog, lbp, centre, whole, kinds / lengths[:, None], lengths)
+
+
+def _kinds(faces: Reals, people: Integers, rng: np.random.Generator) -> Floats:
+    """The means (KINDS, d) of the people who look most like each of some drawn at random."""
+    each = unit_rows(
+        np.array([faces[people == person].mean(axis=0) for person in np.unique(people)])
+    )
+    likeness = rng.permutation(each)[:KINDS] @ each.T
+    return np.asarray(each[np.argsort(-likeness)[:, :PEOPLE_IN_A_KIND]].mean(axis=1), np.float32)
 
 
 def discriminant(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from doorward.training.degrade import degraded
 from doorward.training.examples import Example
 from doorward.training.landmarks import model_labelled, train_regressor, with_hidden_points
 from doorward.training.projection import train_projection
-from doorward.training.reference import measure_reference
+from doorward.training.reference import Views, measure_reference
 from doorward.training.scenery import Scenery
 from doorward.training.verifier import train_verifier
 
@@ -68,21 +69,16 @@ class Recipe:
         log.info("Measuring the reference statistics")
         people, align = _numbered(self._lfw), self._aligner()
         clean = [align(example) for example in self._lfw]
-        worn = [align(degraded(example, self._rng, _SMALLEST_FACE)) for example in self._lfw]
-        # The tail is measured on half of the people, with a projection that never saw them.
-        unseen = people % 2 == 0
-        seen = [example for example, out in zip(self._lfw, unseen, strict=True) if not out]
-        trial = self._projection(seen + self._muct)
+        worn = [align(degraded(example, self._rng, _SMALLEST_FACE)) for example in self._lfw[::2]]
         shipped = Projection.load(self._folder / "projection.npz")
-        rows = np.flatnonzero(unseen)
-        enrolled = [clean[row] for row in rows]
-        visitors = [(worn if row % 2 else clean)[row] for row in rows]
+        held_out = people % 3 == 0
+        trial = self._projection([*compress(self._lfw, ~held_out), *self._muct])
+        unseen = list(compress(clean, held_out))
         return [
             measure_reference(
-                _templates(Encoder(shipped, embedder), clean + worn[::2]),
-                _templates(Encoder(trial, embedder), enrolled),
-                _templates(Encoder(trial, embedder), visitors),
-                people[rows],
+                Views(_templates(Encoder(shipped, embedder), clean), people),
+                _templates(Encoder(shipped, embedder), worn),
+                Views(_templates(Encoder(trial, embedder), unseen), people[held_out]),
             )
             for embedder in embedders
         ]
@@ -96,7 +92,7 @@ class Recipe:
             lambda example: degraded(example, rng, _SMALLEST_FACE),
         ]
         patches = [read_patches(align(copy(example))) for example in examples for copy in copies]
-        return train_projection(patches, _numbered(examples).repeat(len(copies)))
+        return train_projection(patches, _numbered(examples).repeat(len(copies)), rng)
 
     def _aligner(self) -> Callable[[Example], Face]:
         """Finds landmarks as the daemon does, so that their errors are learned too."""
