@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
@@ -18,14 +18,15 @@ SCHEMA_VERSION = 1
 APPLICATION_ID = b"Door"
 PAGE_BYTES = 1024  # The length of the schema's shields.
 BUSY_SECONDS = 2.0
+LEAST_ROOM_BYTES = 2**20  # With less, the next few matches may not fit.
+RETRY_SECONDS = 1.0
+_PROBE_BYTES = 2**16  # More than a match with its crop.
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _CURES = {
     sqlite3.SQLITE_FULL: "Free some disk space.",
     sqlite3.SQLITE_BUSY: "Close the other program that has it open.",
-    sqlite3.SQLITE_CORRUPT: "Move the file away, and restore a backup or start afresh.",
-    sqlite3.SQLITE_NOTADB: "Move the file away, and restore a backup or start afresh.",
 }
 
 
@@ -56,16 +57,23 @@ def from_micros(micros: int) -> datetime:
 
 
 class Database:
-    """Thread-safe. A transaction is on disk when its block ends."""
+    """Thread-safe. A transaction is on disk when its block ends.
+
+    Once the file is found to be damaged, nothing more is written to it.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.fault = ""  # Why the latest write failed, if it did.
+        self._damage = ""
+        self._write_failure = ""  # Why the latest write failed, if it did.
+        self._retry: threading.Timer | None = None
         self._write_lock = threading.Lock()
         self._copy_lock = threading.Lock()  # Held while a second copy of the state has a name.
         self._after_commit: list[Callable[[], None]] = []
         self._idle_readers: deque[sqlite3.Connection] = deque()
         with self._explained():
+            if not path.exists():
+                _create(path)
             self._writer = self._connect()
             try:
                 self._prepare()
@@ -73,8 +81,15 @@ class Database:
                 self._writer.close()
                 raise
 
+    @property
+    def fault(self) -> str:
+        """Why a match could not be logged now, or empty if it could."""
+        return self._damage or self._write_failure or self._lack_of_room()
+
     def close(self) -> None:
         with self._write_lock:
+            if self._retry:
+                self._retry.cancel()
             while self._idle_readers:
                 self._idle_readers.pop().close()
             self._writer.close()
@@ -98,6 +113,7 @@ class Database:
     def write(self) -> Iterator[sqlite3.Connection]:
         """A transaction: all of it happens, or none."""
         with self._write_lock:
+            self._refuse_if_damaged()
             self._after_commit.clear()
             try:
                 with self._explained(), self._writer:
@@ -105,10 +121,11 @@ class Database:
                     self._writer.execute("BEGIN IMMEDIATE")
                     yield self._writer
             except StorageFailed as error:
-                self.fault = str(error)
+                self._write_failure = str(error)
+                self._retry_soon()
                 raise
             if self._writer.total_changes > changes:  # An empty commit proves nothing.
-                self.fault = ""
+                self._write_failure = ""
             for announce in self._after_commit:
                 announce()
 
@@ -119,6 +136,7 @@ class Database:
     def scrub(self) -> None:
         """Empty the write-ahead log, which holds on to what has been deleted."""
         with self._copy_lock, self._write_lock, self._explained():
+            self._refuse_if_damaged()
             blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if blocked:
             raise StorageFailed(
@@ -147,8 +165,41 @@ class Database:
         """Read all of it, and fail if it is damaged."""
         with self.read() as view:
             if view.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                cure = _CURES[sqlite3.SQLITE_CORRUPT]
-                raise StorageFailed(f"{self.path} is damaged. {cure}", "it is damaged")
+                raise self._damaged()
+
+    def _damaged(self) -> StorageFailed:
+        self._damage = (
+            f"{self.path} is damaged. Move it away, and restore a backup or start afresh."
+        )
+        return StorageFailed(self._damage, "it is damaged")
+
+    def _refuse_if_damaged(self) -> None:
+        if self._damage:
+            raise self._damaged()
+
+    def _lack_of_room(self) -> str:
+        """A full disk shows before a match is the one to find it."""
+        try:
+            room = shutil.disk_usage(self.path).free
+        except OSError as error:
+            return f"Cannot reach {self.path}: {error.strerror}. Put it back, and restart."
+        if room < LEAST_ROOM_BYTES:
+            return f"The disk that holds {self.path} is full. {_CURES[sqlite3.SQLITE_FULL]}"
+        return ""
+
+    def _retry_soon(self) -> None:
+        """Only a write can show that a failure is over, and a quiet site may have none to make."""
+        if self._retry:
+            self._retry.cancel()
+        self._retry = threading.Timer(RETRY_SECONDS, self._probe)
+        self._retry.daemon = True
+        self._retry.start()
+
+    def _probe(self) -> None:
+        # ProgrammingError: the database was closed while this waited for the lock.
+        with suppress(StorageFailed, sqlite3.ProgrammingError), self.write() as transaction:
+            transaction.execute("INSERT INTO facts VALUES ('probe', zeroblob(?))", (_PROBE_BYTES,))
+            transaction.execute("DELETE FROM facts WHERE name = 'probe'")
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -165,25 +216,16 @@ class Database:
                 f"reads {SCHEMA_VERSION}). Upgrade doorward, or choose another state folder.",
                 "a newer doorward wrote it",
             )
-        self._writer.executescript(f"""
-            PRAGMA page_size = {PAGE_BYTES};
-            PRAGMA auto_vacuum = NONE;
+        # An emptied file must not pass for a site that has nobody listed.
+        if version == 0 or self._writer.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise self._damaged()
+        self._writer.executescript("""
             PRAGMA journal_mode = WAL;
             PRAGMA wal_autocheckpoint = 4000;
             PRAGMA synchronous = FULL;
             PRAGMA foreign_keys = ON;
             PRAGMA secure_delete = ON;
         """)
-        if version == 0:
-            self._writer.executescript(f"""
-                BEGIN IMMEDIATE;
-                {files(__package__).joinpath("schema.sql").read_text()}
-                INSERT INTO facts VALUES ('log_id', '{new_id()}'), ('trimmed_through', 0),
-                    ('running_seconds', 0.0), ('profile', ''), ('model_id', '');
-                PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
-                PRAGMA user_version = {SCHEMA_VERSION};
-                COMMIT;
-            """)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -192,8 +234,36 @@ class Database:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise  # Our fault, not the disk's.
         except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._damaged() from error
             cure = _CURES.get(
-                getattr(error, "sqlite_errorcode", 0) & 0xFF,
-                "Check that its disk has room and that this user may write to its folder.",
+                code, "Check that its disk has room and that this user may write to its folder."
             )
             raise StorageFailed(f"Cannot use {self.path}: {error}. {cure}", str(error)) from error
+
+
+def _create(path: Path) -> None:
+    """The file gets its name only when it is whole, so a crash leaves none that looks damaged."""
+    partial = path.with_name(f"{path.name}.new")
+    try:
+        # A log left from a file that was moved away would be played into this one.
+        for suffix in (".new", ".new-journal", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        with closing(sqlite3.connect(partial, isolation_level=None)) as database:
+            database.executescript(f"""
+                PRAGMA page_size = {PAGE_BYTES};
+                PRAGMA auto_vacuum = NONE;
+                BEGIN IMMEDIATE;
+                {files(__package__).joinpath("schema.sql").read_text()}
+                INSERT INTO facts VALUES ('log_id', '{new_id()}'), ('trimmed_through', 0),
+                    ('running_seconds', 0.0), ('profile', ''), ('model_id', '');
+                PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
+                PRAGMA user_version = {SCHEMA_VERSION};
+                COMMIT;
+            """)
+        partial.rename(path)
+    except OSError as error:
+        raise StorageFailed(
+            f"Cannot make {path}: {error.strerror}. Check that this user may write to its folder."
+        ) from error
