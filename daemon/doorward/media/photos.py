@@ -1,7 +1,9 @@
 """Photo files, as phones, scanners and editors save them."""
 
 import io
+import threading
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,8 @@ __all__ = [
 ]
 
 MAX_PHOTO_PIXELS = 80_000_000
+_LARGE_PIXELS = 16_000_000
+_one_large_photo = threading.Lock()  # Decoding one takes several times the memory of its result.
 # Pillow's own list includes formats that start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "PPM", "BMP", "GIF")
 _TOO_LARGE = (
@@ -47,10 +51,12 @@ def decode_photo(data: bytes) -> Photo:
         )
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PHOTO_PIXELS:
+            pixels = image.width * image.height
+            if pixels > MAX_PHOTO_PIXELS:
                 raise UnreadablePhoto(_TOO_LARGE)
-            ImageOps.exif_transpose(image, in_place=True)
-            return Photo(np.asarray(_as_rgb(image)))
+            with _one_large_photo if pixels > _LARGE_PIXELS else nullcontext():
+                ImageOps.exif_transpose(image, in_place=True)
+                return Photo(np.asarray(_as_rgb(image)))
     except DoorwardError:
         raise
     except Image.DecompressionBombError as error:
@@ -93,5 +99,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:  # What is hidden may be anything, even another face.
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
     return image if image.mode == "RGB" else image.convert("RGB")

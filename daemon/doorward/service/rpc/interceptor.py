@@ -1,4 +1,4 @@
-"""Around every call: the gate, a timer, and the one place where a failure becomes a status."""
+"""Around every call: the gate, the limits, a timer, and the place where failures get a status."""
 
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
 from doorward.errors import DoorwardError
@@ -17,6 +18,7 @@ from doorward.service.feed import ShuttingDown
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.caller import caller
 from doorward.service.rpc.gate import Gate, NotAllowed
+from doorward.service.rpc.limits import Limits
 from doorward.service.rpc.messages import Context, box_message
 from doorward.store.database import StorageFailed
 from doorward.store.events import CursorLost
@@ -63,8 +65,9 @@ def refusal(error: DoorwardError) -> tuple[StatusCode, pb.Refusal]:
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
-    def __init__(self, gate: Gate, metrics: Metrics, *, on_socket: bool) -> None:
+    def __init__(self, gate: Gate, limits: Limits, metrics: Metrics, *, on_socket: bool) -> None:
         self._gate = gate
+        self._limits = limits
         self._metrics = metrics
         self._on_socket = on_socket
 
@@ -86,27 +89,38 @@ class Interceptor(grpc.aio.ServerInterceptor):
             caller.set(admitted)
             return admitted.token
 
-        async def answer(request: object, context: Context) -> object:
+        async def answer(_: object, context: Context) -> object:
             with self._metrics.call.labels(method).time():
-                async with self._guarded(method, context):
+                async with (
+                    self._guarded(method, context),
+                    self._limits.request(method, context) as request,
+                ):
                     admit()  # Again, since the request may have been slow to arrive.
-                    return await handler.unary_unary(request, context)
+                    return await handler.unary_unary(_parsed(handler, request), context)
 
-        async def stream(request: object, context: Context) -> None:
+        async def stream(_: object, context: Context) -> None:
+            async with (
+                self._guarded(method, context),
+                self._limits.request(method, context) as request,
+                self._gate.while_admitted(admit()),
+            ):
+                await _relay(handler.unary_stream(_parsed(handler, request), context), context)
+
+        async def converse(requests: object, context: Context) -> None:
             async with self._guarded(method, context), self._gate.while_admitted(admit()):
-                behaviour = handler.unary_stream or handler.stream_stream
-                await _relay(behaviour(request, context), context)
+                await _relay(handler.stream_stream(requests, context), context)
 
         try:
-            admit()
+            self._limits.count(method, admit())
         except DoorwardError as error:
             return self._refusing(method, error)
-        codecs = handler.request_deserializer, handler.response_serializer
+        parse, serialize = handler.request_deserializer, handler.response_serializer
         if handler.request_streaming:
-            return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+            return grpc.stream_stream_rpc_method_handler(converse, parse, serialize)
+        # gRPC leaves a request unread only for a handler that claims to take a stream of them.
         if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream, *codecs)
-        return grpc.unary_unary_rpc_method_handler(answer, *codecs)
+            return grpc.stream_stream_rpc_method_handler(stream, None, serialize)
+        return grpc.stream_unary_rpc_method_handler(answer, None, serialize)
 
     def _refusing(self, method: str, error: DoorwardError) -> Any:
         """A handler that answers without reading the request, however large that is."""
@@ -141,6 +155,13 @@ class Interceptor(grpc.aio.ServerInterceptor):
             )
         finally:
             self._metrics.calls.labels(method, code.name).inc()
+
+
+def _parsed(handler: Any, request: bytes) -> object:
+    try:
+        return handler.request_deserializer(request)
+    except DecodeError:
+        raise InvalidField("The request is not this call's message: check the client.") from None
 
 
 async def _relay(responses: AsyncGenerator[object] | Awaitable[None], context: Context) -> None:

@@ -1,6 +1,5 @@
 """The gRPC servers: on the Unix socket, and on TCP if asked. Both have health and reflection."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from typing import Self
@@ -20,6 +19,7 @@ from doorward.service.rpc.cameras import MAX_PREVIEWS, CameraService
 from doorward.service.rpc.events import MAX_SUBSCRIBERS, EventService
 from doorward.service.rpc.gate import Gate
 from doorward.service.rpc.interceptor import Interceptor
+from doorward.service.rpc.limits import WORKERS, Limits
 from doorward.service.rpc.sessions import SessionService
 from doorward.service.rpc.watchlist import WatchListService
 from doorward.service.status import Status
@@ -36,8 +36,6 @@ SERVICES = [
 ]
 MAX_CALLS = MAX_SUBSCRIBERS + MAX_PREVIEWS + 200
 GRACE_SECONDS = 2.0
-# One more than the cores, since one is often waiting for the disk. Each may hold a huge photo.
-WORKERS = min(len(os.sched_getaffinity(0)) + 1, 8)
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -57,6 +55,7 @@ class RpcServer:
         self._addresses = status.addresses
         self._metrics = metrics
         self._gate = Gate(access, clock)
+        self._limits = Limits(clock)
         self._workers = ThreadPoolExecutor(WORKERS, "call")
         self._feed = Feed(watchlist.store.events)
         self._health = health.aio.HealthServicer()
@@ -123,7 +122,9 @@ class RpcServer:
 
     def _server(self, *, on_socket: bool) -> grpc.aio.Server:
         server = grpc.aio.server(
-            interceptors=[Interceptor(self._gate, self._metrics, on_socket=on_socket)],
+            interceptors=[
+                Interceptor(self._gate, self._limits, self._metrics, on_socket=on_socket)
+            ],
             options=_OPTIONS,
             maximum_concurrent_rpcs=MAX_CALLS,
         )
