@@ -15,6 +15,7 @@ from doorward.errors import DoorwardError
 COMMANDS = {
     "demo": ("demo:demo", "See it work on a made-up clip."),
     "serve": ("serve:serve", "Run the daemon."),
+    "check": ("check:check", "Test the settings, models and cameras, with no daemon."),
     "status": ("status:status", "Show the daemon's health and its cameras."),
     "enroll": ("subjects:enroll", "Put a person on the watch list."),
     "import": ("importing:import_subjects", "Enrol many people from a folder or a CSV file."),

@@ -1,0 +1,58 @@
+"""`doorward check`."""
+
+from pathlib import Path
+
+import click
+
+from doorward.cli.options import embedder_option, json_option, profile_option, state_option
+from doorward.cli.output import print_json, print_line
+from doorward.cli.serve import _cameras
+
+
+@click.command()
+@click.option(
+    "--config",
+    "config_file",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="The daemon's TOML file of settings.",
+)
+@state_option
+@click.option(
+    "--camera",
+    "cameras",
+    multiple=True,
+    callback=_cameras,
+    metavar="NAME=URL",
+    help="Another camera to try. Repeat it for more.",
+)
+@profile_option
+@embedder_option
+@click.option(
+    "--seconds",
+    type=click.IntRange(1, 3600),
+    default=20,
+    show_default=True,
+    help="How long to watch for faces.",
+)
+@json_option
+def check(
+    config_file: Path | None, state: Path | None, seconds: int, as_json: bool, **overrides: object
+) -> None:
+    """Test the configuration, the state, the models and each camera.
+
+    Walk past the cameras while it watches, and it says whether they show faces large and sharp
+    enough. It needs no daemon, and keeps no picture. The exit status is 1 if anything failed.
+    """
+    from doorward.cli.checkup import Outcome, check_site
+
+    overrides["state"] = state and str(state)
+    failed = False
+    for result in check_site(config_file, overrides, seconds):
+        failed |= result.outcome is Outcome.FAILED
+        if as_json:
+            print_json(result._asdict())
+        else:
+            print_line(f"{result.outcome:<8} {result.part}: {result.message}")
+    if failed:
+        raise SystemExit(1)
