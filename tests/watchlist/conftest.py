@@ -65,3 +65,9 @@ def site(tmp_path, profile):
     site = Site(tmp_path, profile)
     yield site
     site.store.close()
+
+
+@pytest.fixture
+def open_site():
+    """For a test that needs many, and closes their stores itself."""
+    return Site
