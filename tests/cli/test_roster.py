@@ -73,8 +73,8 @@ def test_a_photo_is_found_whichever_way_its_accent_is_stored(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding", "cause"),
     [
-        (CLEAN, "cp1252", "CSV UTF-8"),
-        (CLEAN, "utf-16", "CSV UTF-8"),
+        (CLEAN, "cp1252", "not UTF-8 text, as line 2 shows.*CSV UTF-8"),
+        (CLEAN, "utf-16", "not UTF-8 text, as line 1 shows.*CSV UTF-8"),
         ("", "utf-8", "no row of headings"),
         ("Subject 1,a.jpg", "utf-8", "no row of headings"),
         ("name,photo\n", "utf-8", "names nobody"),

@@ -40,6 +40,8 @@ _TOO_LARGE = (
 )
 
 register_heif_opener()
+# malloc gives blocks this large back to the system, so a huge photo leaves no lasting mark.
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Our own limit is lower.
 
 

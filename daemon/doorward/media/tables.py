@@ -75,7 +75,11 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise DoorwardError(f"Cannot read {path} ({error.strerror}): check the path.") from error
     except UnicodeDecodeError as error:
-        raise DoorwardError(f'{path} is not UTF-8 text: save it as "CSV UTF-8".') from error
+        line = len(error.object[: error.end].splitlines())
+        raise DoorwardError(
+            f"{path} is not UTF-8 text, as line {line} shows. A spreadsheet's plain CSV, its "
+            'Unicode Text and its workbooks are not: save it as "CSV UTF-8".'
+        ) from error
 
 
 def _rows(

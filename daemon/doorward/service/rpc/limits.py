@@ -36,7 +36,7 @@ class Limits:
         self._others = asyncio.Semaphore(_SMALL_READS)
 
     def count(self, method: str, token: Token | None) -> None:
-        """Refuse a call past its token's rate. Uploads wait their turn instead, as `import` needs."""
+        """Refuse a call past its token's rate. Uploads wait their turn instead."""
         if token is None or method in _UPLOADS:
             return
         now = self._clock.monotonic()
