@@ -219,6 +219,25 @@ class Client:
         )
         return self._call(self._events.ReviewMatch, request).event
 
+    def take(self, match_id: str) -> events_pb2.Event:
+        """Say that the caller is dealing with an alert. `taken_by` tells who was first."""
+        request = events_pb2.TakeAlertRequest(match_id=match_id)
+        return self._call(self._events.TakeAlert, request).event
+
+    def pause(self, subject_id: str, until: datetime | None, *, note: str = "") -> None:
+        """Hold a subject's alerts. With None, end their pause."""
+        request = events_pb2.PauseAlertsRequest(
+            subject_id=subject_id, note=note, request_id=_request_id()
+        )
+        if until:
+            request.end_time.FromDatetime(until.astimezone())
+        self._call(self._events.PauseAlerts, request)
+
+    def test_output(self, name: str) -> str:
+        """Send a test message. Returns why it failed, or nothing."""
+        request = admin_pb2.TestOutputRequest(name=name)
+        return self._call(self._admin.TestOutput, request, patience=0).failure
+
     def explain(self, subject_id: str) -> bytes:
         """A PNG of what sets the subject apart from others on the list."""
         request = watchlist_pb2.ExplainSubjectRequest(id=subject_id)

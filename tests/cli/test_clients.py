@@ -188,5 +188,5 @@ def test_watch_streams_each_match_at_once_and_replays_it(doorward, tmp_path):
         assert "local confirmed match" in doorward(*replay, 0, "--all").stdout
         daemon.client.forget(subject.id)
         kinds = {event["kind"] for event in doorward(*replay, 0, "--all", "--json").records}
-        assert kinds == {"health", "erasure"}
+        assert kinds == {"erasure"}
         doorward(*replay, 10**6, expect=1)

@@ -22,10 +22,12 @@ from tests.support.state import folder_bytes
 VIEWER = {
     *("SignOut", "GetCaller", "GetStatus", "ListCameras", "PreviewCamera", "WatchEvents"),
     *("ListMatches", "GetMatch", "GetSubject", "ListSubjects", "CountSubjects", "GetPhoto"),
+    *("ListGaps", "ListPauses"),
 }
 OPERATOR = VIEWER | {
     *("ReviewMatch", "CreateSubject", "UpdateSubject", "RenewSubjects", "DeleteSubject"),
     *("AddPhotos", "DeletePhoto", "IdentifyPhoto", "CheckPhoto", "ExplainSubject"),
+    *("TakeAlert", "PauseAlerts", "TestOutput"),
 }
 GUARDED = set(METHODS) - {"SignIn"}
 

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from doorward.errors import DoorwardError
+from doorward.service.alerts import settings
 from doorward.service.config import (
     CameraConfig,
     CategoryConfig,
@@ -16,6 +17,7 @@ from doorward.service.config import (
 
 SAMPLE = Path(__file__).parents[2] / "configs/doorward.toml"
 CAMERA = '[[cameras]]\nname = "door"\nurl = "rtsp://viewer@127.0.0.1/stream"\n'
+HOOK = '[[webhooks]]\nname = "phone"\nurl = "http://127.0.0.1/hook"\n'
 
 
 @pytest.fixture
@@ -35,6 +37,11 @@ def test_the_sample_shows_every_key_with_its_default(load):
     for table, kind in [
         (shown, Config),
         (shown["retention"], RetentionConfig),
+        (shown["alerts"], settings.AlertsConfig),
+        (shown["heartbeat"], settings.HeartbeatConfig),
+        (shown["rules"][0], settings.RuleConfig),
+        (shown["webhooks"][0], settings.WebhookConfig),
+        (shown["mqtt"][0], settings.MqttConfig),
         (camera, CameraConfig),
         (category, CategoryConfig),
     ]:
@@ -44,6 +51,8 @@ def test_the_sample_shows_every_key_with_its_default(load):
     assert config.analysis_settings(config.cameras[0]) == Config().analysis_settings(bare)
     assert msgspec.structs.replace(config.cameras[0], false_alert_rate=None, min_face=None) == bare
     assert config.categories == (CategoryConfig("staff", RetentionConfig().term_days),)
+    assert config.rules == (settings.RuleConfig(quiet_seconds=config.alerts.quiet_seconds),)
+    assert config.outputs == [type(each)(each.name, each.url) for each in config.outputs]
 
 
 def test_a_file_saved_by_windows_reads_the_same(load):
@@ -64,6 +73,17 @@ def test_a_file_saved_by_windows_reads_the_same(load):
         ("metrics = 'localhost'", "`metrics`"),
         ("metrics = '127.0.0.1:99999'", "`metrics`"),
         ("[retention]\nterm_days = 0", "`retention.term_days`"),
+        ("[alerts]\ntime_zone = 'Berlin'", "`time_zone`"),
+        ("[[rules]]\nhours = '9-5'", "`hours`"),
+        ("[[rules]]\nhours = '22:00-24:30'", "`hours`"),
+        ("[[rules]]\ndays = ['mon-fri']", "`days`"),
+        (HOOK.replace("http", "ftp"), "`url`"),
+        (HOOK + "body = {text = '$name'}", "`body`"),
+        (HOOK + 'headers = {A = "b\\nC: d"}', "`headers`"),
+        (HOOK + "secret_file = 'doorward.toml'", "base64"),
+        (HOOK + "ca_file = 'doorward.toml'", "`ca_file`"),
+        (HOOK + HOOK, 'named "phone"'),
+        ("[[mqtt]]\nname = 'a'\nurl = 'mqtt://127.0.0.1'\ntopic = 'a/#'", "`topic`"),
         (CAMERA + "rotate = 45", "`cameras[0].rotate`"),
         (CAMERA + "zone = [[0, 0], [1, 1]]", "three corners"),
         (CAMERA + CAMERA.replace("door", "DOOR"), 'named "door"'),

@@ -47,6 +47,9 @@ def test_a_dead_camera_leaves_the_others_running_and_its_password_unseen(tmp_pat
         status = daemon.client.status()
         assert status.healthy
         assert status.cameras[0].reason
+        wait_for(
+            lambda: "Camera dead: down" in daemon.log and daemon.client.status().last_sequence > 1
+        )
         assert daemon.stop() == 0
         daemon.start()
         events = list(daemon.client.watch(0, follow=False, kinds=()))

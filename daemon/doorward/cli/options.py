@@ -46,3 +46,33 @@ state_option = click.option(
     help="The daemon's state folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def parse_cameras(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> list[dict[str, str]]:
+    cameras = []
+    for value in values:
+        name, equals, url = value.partition("=")
+        # The value is not quoted: it may hold a password.
+        if not equals or ":" in name or "/" in name:
+            raise click.BadParameter("give the camera a name, as in door=rtsp://192.0.2.10/stream.")
+        cameras.append({"name": name.strip(), "url": url})
+    return cameras
+
+
+config_option = click.option(
+    "--config",
+    "config_file",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="A TOML file of settings. Options given here take precedence.",
+)
+camera_option = click.option(
+    "--camera",
+    "cameras",
+    multiple=True,
+    callback=parse_cameras,
+    metavar="NAME=URL",
+    help="An RTSP or HTTP stream, a device, or a video file, which loops. Repeat it for more.",
+)

@@ -1,11 +1,14 @@
 """`doorward serve`."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import click
 
 from doorward.cli.options import (
+    camera_option,
+    config_option,
     embedder_option,
     false_alert_rate_option,
     matcher_option,
@@ -14,35 +17,26 @@ from doorward.cli.options import (
 )
 
 
-def _cameras(
-    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+def _webhooks(
+    context: click.Context, parameter: click.Parameter, urls: tuple[str, ...]
 ) -> list[dict[str, str]]:
-    cameras = []
-    for value in values:
-        name, equals, url = value.partition("=")
-        # The value is not quoted: it may hold a password.
-        if not equals or ":" in name or "/" in name:
-            raise click.BadParameter("give the camera a name, as in door=rtsp://192.0.2.10/stream.")
-        cameras.append({"name": name.strip(), "url": url})
-    return cameras
+    return [
+        {"name": f"webhook-{number}" if number > 1 else "webhook", "url": url}
+        for number, url in enumerate(urls, 1)
+    ]
 
 
 @click.command()
-@click.option(
-    "--config",
-    "config_file",
-    type=click.Path(readable=False, path_type=Path),
-    metavar="FILE",
-    help="A TOML file of settings. Options given here take precedence.",
-)
+@config_option
 @state_option
+@camera_option
 @click.option(
-    "--camera",
-    "cameras",
+    "--webhook",
+    "webhooks",
     multiple=True,
-    callback=_cameras,
-    metavar="NAME=URL",
-    help="An RTSP or HTTP stream, a device, or a video file, which loops. Repeat it for more.",
+    callback=_webhooks,
+    metavar="URL",
+    help="POST each alert and fault to this address, as JSON. Repeat it for more.",
 )
 @click.option(
     "--listen",
@@ -70,11 +64,12 @@ def _cameras(
 @false_alert_rate_option
 @matcher_option
 def serve(config_file: Path | None, state: Path | None, **overrides: object) -> None:
-    """Watch the cameras and answer clients, until SIGTERM or Ctrl-C."""
+    """Watch the cameras and answer clients, until SIGTERM or Ctrl-C. SIGHUP reloads."""
     from doorward.service.config import load_config
     from doorward.service.state_folder import make_state_folder
 
-    config = load_config(config_file, {"state": state and str(state), **overrides})
+    read = partial(load_config, config_file, {"state": state and str(state), **overrides})
+    config = read()
     # Numba cannot load without a folder for its kernels, and reads this as it is imported.
     if not os.access(Path(__file__).parent, os.W_OK):
         make_state_folder(config.state_folder)
@@ -82,4 +77,4 @@ def serve(config_file: Path | None, state: Path | None, **overrides: object) -> 
 
     from doorward.service import daemon
 
-    daemon.serve(config)
+    daemon.serve(config, read)

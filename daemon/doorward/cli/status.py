@@ -8,7 +8,7 @@ from doorward.cli.output import counted, print_json, print_line, print_table
 from doorward.cli.records import local_time, utc_time, word
 from doorward.client import Client
 from doorward.errors import DoorwardError
-from doorward.v1.admin_pb2 import GetStatusResponse
+from doorward.v1.admin_pb2 import GetStatusResponse, Output
 from doorward.v1.cameras_pb2 import Camera, CameraState
 
 
@@ -55,6 +55,11 @@ def _show(report: GetStatusResponse) -> None:
         print_table(headings, map(_camera_row, report.cameras))
     else:
         print_line("No camera is set up: add one in the console, or with `serve --camera`.")
+    if report.outputs:
+        print_line("")
+        print_table(
+            ["Output", "Kind", "When", "State", "Sent", "Waiting"], map(_output_row, report.outputs)
+        )
     troubles = [f"{camera.name}: {camera.reason}" for camera in report.cameras if camera.reason]
     for line in [*troubles, *report.notices]:
         print_line("")
@@ -68,11 +73,17 @@ def _camera_row(camera: Camera) -> list[object]:
     return [camera.name, state, size, *counts, camera.url]
 
 
+def _output_row(output: Output) -> list[object]:
+    state = "failing" if output.failure else "ok"
+    return [output.name, output.kind, output.when, state, output.delivered, output.waiting]
+
+
 def _record(report: GetStatusResponse) -> dict[str, object]:
     return _fields(report) | {
         "start_time": utc_time(report.start_time),
         "notices": list(report.notices),
         "cameras": [*map(_camera_record, report.cameras)],
+        "outputs": [*map(_fields, report.outputs)],
     }
 
 
@@ -85,7 +96,7 @@ def _camera_record(camera: Camera) -> dict[str, object]:
     }
 
 
-def _fields(message: GetStatusResponse | Camera) -> dict[str, object]:
+def _fields(message: GetStatusResponse | Camera | Output) -> dict[str, object]:
     """Protobuf's own JSON would leave out zeros, and put large numbers in quotes."""
     names = (field.name for field in message.DESCRIPTOR.fields)
     return {name: getattr(message, name) for name in names if name != "password"}

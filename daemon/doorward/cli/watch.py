@@ -20,7 +20,7 @@ from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
     help="Start after this event. 0 starts at the oldest kept. [default: now]",
 )
 @click.option("--no-follow", is_flag=True, help="Stop at the newest event.")
-@click.option("--all", "everything", is_flag=True, help="Add reviews, erasures and health.")
+@click.option("--all", "everything", is_flag=True, help="Add the other events, such as health.")
 @with_client
 @json_option
 def watch(
@@ -50,17 +50,27 @@ def _sentence(event: Event) -> str:
         case "match":
             seen = event.match
             category = seen.category and f" ({seen.category})"
-            return (
+            line = (
                 f"{seen.camera}: match with {seen.subject_name}{category}, score {seen.score:.1f}"
             )
+            return line if seen.alert else f"{line} (no alert: {seen.hush})"
         case "review":
             review, verdict = event.review, word(Verdict.Name(event.review.verdict))
             return f"{review.camera}: {review.author} {verdict} match {review.match_id}"
         case "erasure":
             return f"{event.erasure.author} erased subject {event.erasure.subject_id}"
+        case "taking":
+            return (
+                f"{event.taking.camera}: {event.taking.author} took match {event.taking.match_id}"
+            )
+        case "pause":
+            pause = event.pause
+            end = local_time(pause.end_time) if pause.HasField("end_time") else "now"
+            return f"{pause.author} paused alerts for subject {pause.subject_id} until {end}"
         case _:
             health = event.health
-            return f"{health.camera or 'watch list'}: {health.state}. {health.reason}".rstrip()
+            part = health.camera or health.output or health.topic
+            return f"{part}: {health.state}. {health.reason}".rstrip()
 
 
 def _record(event: Event) -> dict[str, object]:
@@ -79,6 +89,9 @@ def _detail(event: Event) -> dict[str, object]:
                 "score": round(event.match.score, 3),
                 "box": box_list(event.match.box),
                 "verdict": word(Verdict.Name(event.match.verdict)),
+                "alert": event.match.alert,
+                "hush": event.match.hush or None,
+                "taken_by": event.match.taken_by or None,
             }
         case "review":
             return {
@@ -91,6 +104,14 @@ def _detail(event: Event) -> dict[str, object]:
             }
         case "erasure":
             return {"subject_id": event.erasure.subject_id, "author": event.erasure.author}
+        case "taking":
+            return _fields(event.taking, "camera", "match_id", "subject_id", "author")
+        case "pause":
+            end = utc_time(event.pause.end_time) if event.pause.HasField("end_time") else None
+            return _fields(event.pause, "subject_id", "note", "author") | {"until": end}
         case _:
-            health = event.health
-            return {"camera": health.camera, "state": health.state, "reason": health.reason}
+            return _fields(event.health, "topic", "camera", "output", "state", "reason")
+
+
+def _fields(message: object, *names: str) -> dict[str, object]:
+    return {name: getattr(message, name) for name in names}

@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from doorward.console.gateway import Gateway, to_json
 from doorward.console.streams import Streams
 from doorward.v1 import HEARTBEAT_SECONDS, MAX_MESSAGE_BYTES
 
-MAX_BODY_BYTES = MAX_MESSAGE_BYTES
+MAX_BODY_BYTES = MAX_MESSAGE_BYTES * 4 // 3  # Photos come in base64.
+LARGE_BODIES = 2  # In memory at once. The others wait unread.
+READ_SECONDS = 120
 SMALL_BODY_BYTES = 64 * 2**10  # The most that is read from someone who has not signed in.
 
 _PAGE = Path(__file__).with_name("page")
@@ -32,6 +35,7 @@ class Routes:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._sockets: set[web.WebSocketResponse] = set()
+        self._large_bodies = asyncio.Semaphore(LARGE_BODIES)
 
     def table(self) -> list[web.RouteDef]:
         files = [path for path in _PAGE.rglob("*") if path.suffix in _TYPES]
@@ -50,9 +54,9 @@ class Routes:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         """The session's token goes where the page's scripts cannot read it."""
-        secret = (await self._fields(request)).get("secret", "")
-        fields = {"secret": secret, "clientAddress": request.remote}
-        session = await self._gateway.call("SignIn", fields, token="")
+        async with self._fields(request) as given:
+            fields = {"secret": given.get("secret", ""), "clientAddress": request.remote}
+            session = await self._gateway.call("SignIn", fields, token="")
         response = _json({"caller": to_json(session.caller)})
         secure = request.headers[hdrs.ORIGIN].startswith("https:")
         response.set_cookie(
@@ -66,9 +70,10 @@ class Routes:
         return response
 
     async def _call(self, request: web.Request) -> web.StreamResponse:
-        name, fields = request.match_info["method"], await self._fields(request)
-        if not self._gateway.gives_file(name):
-            return _json(to_json(await self._gateway.call(name, fields, _token(request))))
+        name = request.match_info["method"]
+        async with self._fields(request) as fields:
+            if not self._gateway.gives_file(name):
+                return _json(to_json(await self._gateway.call(name, fields, _token(request))))
         response = web.StreamResponse()
         try:
             async with aclosing(self._gateway.stream(name, fields, _token(request))) as pieces:
@@ -100,7 +105,8 @@ class Routes:
     async def _check_session(self, request: web.Request) -> None:
         await self._gateway.call("GetCaller", {}, _token(request))
 
-    async def _fields(self, request: web.Request) -> dict[str, Any]:
+    @asynccontextmanager
+    async def _fields(self, request: web.Request) -> AsyncIterator[dict[str, Any]]:
         size = request.content_length
         if size is None or size > MAX_BODY_BYTES:
             raise Failure(
@@ -108,12 +114,22 @@ class Routes:
                 f"A request must state its size, and hold at most {MAX_BODY_BYTES >> 20} MiB.",
                 status=web.HTTPRequestEntityTooLarge.status_code,
             )
-        if size > SMALL_BODY_BYTES:
+        if size <= SMALL_BODY_BYTES:
+            yield await _read(request, size)
+        else:
             await self._check_session(request)
-        try:
-            return msgspec.json.decode(await request.read(), type=dict[str, Any])
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            raise Failure(StatusCode.INVALID_ARGUMENT, "Send one JSON object.") from None
+            async with self._large_bodies:
+                yield await _read(request, size)
+
+
+async def _read(request: web.Request, size: int) -> dict[str, Any]:
+    try:
+        async with asyncio.timeout(READ_SECONDS):
+            return msgspec.json.decode(await request.content.readexactly(size), type=dict[str, Any])
+    except TimeoutError:
+        raise Failure(StatusCode.INVALID_ARGUMENT, "The upload stalled: try again.") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError, EOFError):
+        raise Failure(StatusCode.INVALID_ARGUMENT, "Send one JSON object.") from None
 
 
 def _file(path: Path) -> Handler:

@@ -14,10 +14,11 @@ from doorward.pipeline.analyser import Analyser
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.sighting import Sighting
 from doorward.pipeline.worker import CameraState, CameraStatus, CameraWorker
+from doorward.service.alerts.rules import Rules
 from doorward.service.config import CameraConfig
 from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
-from doorward.store.records import HealthChange, Match, Subject
+from doorward.store.records import Match, Subject
 from doorward.watchlist.watchlist import WatchList
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ class Camera:
         watchlist: WatchList,
         recorder: Recorder,
         metrics: Metrics,
+        rules: Rules,
     ) -> None:
         self.name = config.name
         self.config = config
@@ -57,7 +59,8 @@ class Camera:
         self._list = watchlist
         self._recorder = recorder
         self._metrics = metrics
-        self._logged: HealthChange | None = None
+        self._rules = rules
+        self._logged: tuple[CameraState, str] | None = None
         self._make_worker()
 
     def start(self) -> None:
@@ -66,14 +69,16 @@ class Camera:
 
     def change(self, config: CameraConfig, settings: AnalysisSettings) -> None:
         """It reconnects only if the picture itself changes."""
-        before, self.config, self.settings = self.config, config, settings
-        source = config.url, config.transport, config.rotate
-        if source != (before.url, before.transport, before.rotate):
+        source = config.address().reveal(), config.transport, config.rotate
+        moved = source != (self.address.reveal(), self.config.transport, self.config.rotate)
+        retuned = settings != self.settings
+        self.config, self.settings = config, settings
+        if moved:
             previous = self.worker
             self._make_worker()
             previous.stop()
             self.start()
-        elif config != before:
+        elif retuned:
             self.worker.analyser = self._analyser(self._background)
 
     def follow_profile(self) -> None:
@@ -96,7 +101,7 @@ class Camera:
         self._metrics.stage.labels(name).observe(seconds)
 
     def state_changed(self, camera: str, status: CameraStatus) -> None:
-        change = HealthChange(status.state.value, status.reason)
+        change = status.state, status.reason
         if status.state is CameraState.CONNECTING or change == self._logged:
             return
         self._logged = change
@@ -104,17 +109,18 @@ class Camera:
             log.info("Camera %s: watching at %dx%d", camera, status.width, status.height)
         else:
             log.warning("Camera %s: %s. %s", camera, status.state, status.reason)
-        self._recorder.submit(partial(self._list.store.events.add_health_change, camera, change))
 
     def _record(self, subject: Subject, sighting: Sighting) -> None:
         clock = self._list.clock
         zero = clock.now() - timedelta(seconds=clock.monotonic())
+        seen = zero + timedelta(seconds=sighting.decoded_at)
         match = Match(
             score=float(sighting.score),
             box=Box(*map(int, sighting.box)),
-            frame_time=zero + timedelta(seconds=sighting.decoded_at),
+            frame_time=seen,
             first_view_time=zero
             + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at),
+            hush=self._rules.hush(subject, self.name, seen),
         )
         crop = None if sighting.crop is None else encode_jpeg(sighting.crop)
         if self._list.store.events.add_match(self.name, subject.key, match, crop):

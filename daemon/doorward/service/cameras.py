@@ -10,6 +10,8 @@ from doorward.media import camera as media
 from doorward.media.backlog import Break
 from doorward.media.connection import CameraDown
 from doorward.media.frame import Frame
+from doorward.pipeline.settings import AnalysisSettings
+from doorward.service.alerts.rules import Rules
 from doorward.service.camera import Camera
 from doorward.service.camera_settings import Values, changed, fixed_fields, joined
 from doorward.service.config import CameraConfig, Config
@@ -29,21 +31,21 @@ class Cameras:
     """Thread-safe. A change is on disk before it takes effect."""
 
     def __init__(
-        self, config: Config, watchlist: WatchList, recorder: Recorder, metrics: Metrics
+        self,
+        config: Config,
+        watchlist: WatchList,
+        recorder: Recorder,
+        metrics: Metrics,
+        rules: Rules,
     ) -> None:
         self._config = config
-        self._parts = watchlist, recorder, metrics
+        self._parts = watchlist, recorder, metrics, rules
         self._store = watchlist.store
         self._clock = watchlist.clock
         self._lock = threading.Lock()
         self._configured = {camera.name: camera for camera in config.cameras}
-        stored, taken = self._store.cameras.all(), set(map(fold, self._configured))
-        added = [name for name, values in stored.items() if "url" in values]
         # Replaced whole at each change, so that readers need no lock.
-        self._by_name = {
-            name: self._camera(joined(name, stored.get(name, {}), self._configured.get(name)))
-            for name in [*self._configured, *(name for name in added if fold(name) not in taken)]
-        }
+        self._by_name = {each.name: self._camera(each) for each in self.planned(config)}
 
     def __enter__(self) -> Self:
         for camera in self:
@@ -64,6 +66,36 @@ class Cameras:
         if camera := self._by_name.get(name):
             return camera
         raise NotFound("There is no camera of that name. `doorward status` lists them.")
+
+    def planned(self, config: Config) -> list[CameraConfig]:
+        """The cameras that `config` and the stored settings make together."""
+        configured = {camera.name: camera for camera in config.cameras}
+        stored, taken = self._store.cameras.all(), set(map(fold, configured))
+        added = [name for name in stored if "url" in stored[name] and fold(name) not in taken]
+        return [
+            joined(name, stored.get(name, {}), configured.get(name))
+            for name in [*configured, *added]
+        ]
+
+    def configure(self, config: Config) -> None:
+        """Follow a new configuration. A camera whose source is the same stays connected."""
+        with self._lock:
+            planned, before, after = self.planned(config), self._by_name, {}
+            self._config = config
+            self._configured = {camera.name: camera for camera in config.cameras}
+            for each in planned:
+                if camera := before.get(each.name):
+                    camera.change(each, config.analysis_settings(each))
+                else:
+                    camera = self._camera(each)
+                    camera.start()
+                after[each.name] = camera
+            self._by_name = after
+            for name in before.keys() - after.keys():
+                before[name].worker.stop()
+
+    def photo_settings(self) -> AnalysisSettings:
+        return self._config.analysis_settings()
 
     def fixed_fields(self, name: str) -> list[str]:
         """What the configuration sets. Nothing, for a camera that it does not name."""

@@ -19,6 +19,14 @@ from doorward.locations import Address, default_state, parse_address, socket_pat
 from doorward.matching.settings import MatcherName
 from doorward.media.address import CameraAddress, Transport
 from doorward.pipeline.settings import AnalysisSettings
+from doorward.service.alerts.settings import (
+    AlertsConfig,
+    HeartbeatConfig,
+    MqttConfig,
+    RuleConfig,
+    WebhookConfig,
+)
+from doorward.service.config_parts import Table, read_secret, read_text
 from doorward.watchlist.settings import CategorySettings, RetentionSettings
 from doorward.watchlist.texts import fold
 
@@ -30,14 +38,11 @@ FaceSize = Annotated[int, Meta(ge=20, le=1000)]
 _ANALYSIS, _RETENTION = AnalysisSettings(), RetentionSettings()
 _MOST_CORNERS = 64
 _PATHS = "state", "socket", "models", "embedder", "tls_cert", "tls_key", "tls_client_ca"
+_FILES = "password_file", "secret_file", "ca_file"
 _CAMERA_NAME = re.compile(r"\w[\w .()'-]{0,63}")
 
 
-class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class CameraConfig(_Table, frozen=True):
+class CameraConfig(Table, frozen=True):
     name: str
     url: str
     password_file: str = ""
@@ -66,36 +71,26 @@ class CameraConfig(_Table, frozen=True):
 
     def address(self) -> CameraAddress:
         try:
-            return CameraAddress(self.url, password=self._password(), transport=self.transport)
+            password = read_secret(self.password_file, self.password_credential)
+            return CameraAddress(self.url, password=password, transport=self.transport)
         except DoorwardError as error:
             raise DoorwardError(f'Camera "{self.name}": {error}') from None
 
-    def _password(self) -> str | None:
-        if self.password_file:
-            return _read_text(Path(self.password_file)).rstrip("\r\n")
-        if not self.password_credential:
-            return None
-        if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
-            return _read_text(Path(folder, self.password_credential)).rstrip("\r\n")
-        raise DoorwardError(
-            "systemd gave no credentials: give the unit LoadCredential=, or use `password_file`."
-        )
 
-
-class CategoryConfig(_Table, frozen=True):
+class CategoryConfig(Table, frozen=True):
     name: str
     term_days: Days | None = None
     match_overdue: bool = False
 
 
-class RetentionConfig(_Table, frozen=True):
+class RetentionConfig(Table, frozen=True):
     term_days: Days = _RETENTION.term.days
     warning_days: Days = _RETENTION.warning.days
     grace_days: Days = _RETENTION.grace.days
     match_days: Days = _RETENTION.events.days
 
 
-class Config(_Table, frozen=True):
+class Config(Table, frozen=True):
     """An empty path or name stands for a default that depends on the machine."""
 
     state: str = ""
@@ -118,10 +113,20 @@ class Config(_Table, frozen=True):
     retention: RetentionConfig = RetentionConfig()
     categories: tuple[CategoryConfig, ...] = ()
     cameras: tuple[CameraConfig, ...] = ()
+    alerts: AlertsConfig = AlertsConfig()
+    rules: tuple[RuleConfig, ...] = ()
+    webhooks: tuple[WebhookConfig, ...] = ()
+    mqtt: tuple[MqttConfig, ...] = ()
+    heartbeat: HeartbeatConfig = HeartbeatConfig()
 
     def __post_init__(self) -> None:
         _refuse_twins("cameras", (camera.name for camera in self.cameras))
         _refuse_twins("categories", (category.name for category in self.categories))
+        _refuse_twins("webhooks` and `mqtt", (output.name for output in self.outputs))
+
+    @property
+    def outputs(self) -> list[WebhookConfig | MqttConfig]:
+        return [*self.webhooks, *self.mqtt]
 
     @property
     def state_folder(self) -> Path:
@@ -181,7 +186,8 @@ class Config(_Table, frozen=True):
 def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
     """The file at `path`, if any, with `overrides` in place of its keys. None overrides nothing.
 
-    Cameras among the overrides join the file's. One with the same name changes only the keys given.
+    Cameras and webhooks among the overrides join the file's. A camera with the same name changes
+    only the keys given.
     """
     values = _read_file(path) if path else {}
     given = {key: value for key, value in (overrides or {}).items() if value is not None}
@@ -190,7 +196,9 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
     for camera in given.get("cameras", []):
         name = fold(camera["name"])
         cameras[name] = cameras.get(name, {}) | camera
-    config = _converted(values | given | {"cameras": [*cameras.values()]}, "The options")
+    webhooks = [*values.get("webhooks", []), *given.get("webhooks", [])]
+    joined = {"cameras": [*cameras.values()], "webhooks": webhooks}
+    config = _converted(values | given | joined, "The options")
     # Find these faults now, before anything is started.
     _address("metrics", config.metrics)
     _check_tls(config)
@@ -198,6 +206,10 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         raise DoorwardError("The classic profile has no `embedder`: leave one of the two out.")
     for camera in config.cameras:
         camera.address()
+    for output in config.outputs:
+        output.secret()
+        if output.ca_file:
+            output.tls()
     return config
 
 
@@ -227,7 +239,7 @@ def _check_tls(config: Config) -> None:
 def _read_file(path: Path) -> dict[str, Any]:
     """The file's checked values, with its relative paths taken from its own folder."""
     try:
-        values = tomllib.loads(_read_text(path))
+        values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise DoorwardError(
             f"{path} is not valid TOML: {error}. "
@@ -235,7 +247,8 @@ def _read_file(path: Path) -> dict[str, Any]:
         ) from None
     _converted(values, str(path))
     places = [(values, key) for key in _PATHS]
-    places += [(camera, "password_file") for camera in values.get("cameras", [])]
+    for kind in ("cameras", "webhooks", "mqtt"):
+        places += [(table, key) for table in values.get(kind, []) for key in _FILES]
     for table, key in places:
         if table.get(key):
             table[key] = str(path.absolute().parent / Path(table[key]).expanduser())
@@ -245,17 +258,6 @@ def _read_file(path: Path) -> dict[str, Any]:
             video = path.absolute().parent / camera["url"]
             camera["url"] = str(video) if video.exists() else camera["url"]
     return values
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise DoorwardError(
-            f"Cannot read {path}: {error.strerror}. Check the path, and that this user may read it."
-        ) from None
-    except UnicodeDecodeError:
-        raise DoorwardError(f"{path} is not UTF-8 text: save it again as UTF-8.") from None
 
 
 def _converted(values: Mapping[str, Any], source: str) -> Config:

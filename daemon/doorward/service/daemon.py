@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
 from urllib.parse import urlsplit
 
@@ -15,12 +16,17 @@ from doorward.catalog import Catalog
 from doorward.clock import Clock
 from doorward.encoding.profile import DEFAULT_EMBEDDER
 from doorward.locations import Address, socket_target
+from doorward.service.alerts.outputs import Outputs
+from doorward.service.alerts.rules import Rules
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
 from doorward.service.config import Config
+from doorward.service.health.heartbeat import beat
+from doorward.service.health.monitor import LOOK_SECONDS, Monitor
 from doorward.service.logs import start_logging
 from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
+from doorward.service.reload import Reloader
 from doorward.service.rpc.server import RpcServer
 from doorward.service.state_folder import locked, reserved_socket
 from doorward.service.status import VERSION, Addresses, Status, StatusCollector
@@ -39,8 +45,8 @@ SWEEP_SECONDS = 60
 REFIT_SECONDS = 2
 
 
-def serve(config: Config) -> None:
-    """Run the daemon in this process until SIGTERM or SIGINT."""
+def serve(config: Config, read_again: Callable[[], Config]) -> None:
+    """Run the daemon in this process until SIGTERM or SIGINT. SIGHUP calls `read_again`."""
     start_logging(config.log_level)
     os.umask(0o077)  # What it writes holds faces.
     # A match changes threads on its way out, and waits this long each time if Python is busy.
@@ -48,6 +54,7 @@ def serve(config: Config) -> None:
     daemon = Daemon(config, Clock())
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: daemon.stop())
+    signal.signal(signal.SIGHUP, lambda *_: daemon.reload(read_again))
     asyncio.run(daemon.run())
 
 
@@ -61,10 +68,15 @@ class Daemon:
         self._clock = clock
         self._systemd = Notifier(clock)
         self._stopping = threading.Event()
+        self._reload: Callable[[], Config] | None = None
 
     def stop(self) -> None:
         """Returns at once, and may be called from any thread."""
         self._stopping.set()
+
+    def reload(self, read: Callable[[], Config]) -> None:
+        """Like `stop`, it only asks."""
+        self._reload = read
 
     async def run(self) -> None:
         async with AsyncExitStack() as parts:
@@ -97,7 +109,12 @@ class Daemon:
         store = start(closing(Store(config.state_folder, clock, config.node_name)))
         watchlist, rebuild = self._open_watchlist(store)
         recorder = start(Recorder(on_loss=metrics.lost.inc))
-        cameras = start(Cameras(config, watchlist, recorder, metrics))
+        rules = Rules(store.events, config.alerts, config.rules)
+        outputs = await parts.enter_async_context(Outputs(store, clock))
+        await outputs.configure(config)  # Before the cameras, so that a new output misses nothing.
+        cameras = start(Cameras(config, watchlist, recorder, metrics, rules))
+        monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder)
+        parts.callback(monitor.timeline.save)
 
         def refresh_templates(stopping: threading.Event) -> None:
             outdated = watchlist.index.profile is not rebuild.profile
@@ -108,8 +125,21 @@ class Daemon:
         chores = [
             start(Chore("retention sweep", Retention(watchlist).sweep, SWEEP_SECONDS)),
             start(Chore("template rebuild", refresh_templates, REFIT_SECONDS)),
+            start(Chore("health check", monitor.look, LOOK_SECONDS)),
         ]
-        status = Status(config, watchlist, cameras, rebuild, chores, clock.now(), addresses)
+        status = Status(
+            config,
+            watchlist,
+            cameras,
+            rebuild,
+            chores,
+            clock.now(),
+            addresses,
+            rules,
+            outputs,
+            monitor,
+            Reloader(config, cameras, rules, outputs),
+        )
         metrics.registry.register(StatusCollector(status))
         # The console is up before a client can ask where it is, and ends its streams first.
         async with AsyncExitStack() as console:
@@ -152,10 +182,22 @@ class Daemon:
 
     async def _pulse(self, status: Status, server: RpcServer) -> None:
         """Report health until asked to stop. It runs on the loop, so a stuck loop goes silent."""
+        reloader = status.reloader
+
+        def start_heartbeat() -> asyncio.Task[None]:
+            return asyncio.create_task(beat(reloader.config.heartbeat, status.all_well))
+
+        heartbeat = start_heartbeat()
         while not self._stopping.is_set():
+            if read := self._reload:
+                self._reload = None
+                await reloader.reload(read)
+                heartbeat.cancel()
+                heartbeat = start_heartbeat()
             await server.set_healthy(not status.faults())
             self._systemd.status(status.summary())
             # A restart cures a stuck thread, but not a full disk or a dead camera.
             if not status.cameras.stalled():
                 self._systemd.feed_watchdog()
             await asyncio.sleep(PULSE_SECONDS)
+        heartbeat.cancel()

@@ -1,9 +1,11 @@
 """How the daemon is doing, for `status`, the health service, systemd and Prometheus alike."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -11,9 +13,13 @@ from prometheus_client.registry import Collector
 
 from doorward.encoding.profile import CLASSIC_NOTICE
 from doorward.pipeline.worker import CameraState
+from doorward.service.alerts.outputs import Outputs
+from doorward.service.alerts.rules import Rules
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
 from doorward.service.config import Config
+from doorward.service.health.monitor import Monitor
+from doorward.service.reload import Reloader
 from doorward.watchlist.rebuild import Rebuild
 from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import WatchList
@@ -47,6 +53,10 @@ class Status:
     chores: Sequence[Chore]
     started: datetime
     addresses: Addresses
+    rules: Rules
+    outputs: Outputs
+    monitor: Monitor
+    reloader: Reloader
 
     def faults(self) -> list[str]:
         """What stops matches from being recorded and delivered. With none, it is healthy."""
@@ -54,11 +64,19 @@ class Status:
             f'The thread of camera "{name}" is stuck: restart the daemon.'
             for name in self.cameras.stalled()
         ]
+        if self.outputs.cut_off():
+            faults.append("Every output is failing, so alerts reach only the console.")
         return [*filter(None, [self.watchlist.store.fault]), *faults]
+
+    def all_well(self) -> bool:
+        failing = self.faults() or any(chore.failure for chore in self.chores)
+        return not failing and self.monitor.all_well()
 
     def notices(self, census: Counter[Standing]) -> list[str]:
         """What the operator should know, the most urgent first."""
         notices = self.faults() + [chore.failure for chore in self.chores if chore.failure]
+        notices += [*self.monitor.notices(), *filter(None, [self.reloader.notice])]
+        notices += self.rules.notices(camera.name for camera in self.cameras)
         profile, wanted = self.watchlist.index.profile, self.rebuild.profile
         if profile is not wanted:
             notices.append(
@@ -105,6 +123,7 @@ class StatusCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from self._daemon()
         yield from self._cameras()
+        yield from self._outputs()
 
     def _daemon(self) -> Iterator[Metric]:
         watchlist = self._status.watchlist
@@ -117,6 +136,11 @@ class StatusCollector(Collector):
             "doorward_healthy",
             "1 while matches can be recorded and delivered.",
             not self._status.faults(),
+        )
+        yield GaugeMetricFamily(
+            "doorward_disk_free_bytes",
+            "Room on the state folder's disk.",
+            shutil.disk_usage(self._status.config.state_folder).free,
         )
         subjects = GaugeMetricFamily(
             "doorward_subjects", "Subjects on the watch list, by state.", labels=["state"]
@@ -144,8 +168,38 @@ class StatusCollector(Collector):
             for state in CameraState:
                 states.add_metric([camera.name, state], state is current)
         yield states
+        reasons = GaugeMetricFamily(
+            "doorward_camera_reason",
+            "Why a camera is down or degraded. Always 1, and absent while it is neither.",
+            labels=["camera", "reason"],
+        )
+        blind = GaugeMetricFamily(
+            "doorward_camera_blind",
+            "1 while a camera's picture is dark, covered or frozen.",
+            labels=["camera"],
+        )
+        for camera in self._status.cameras:
+            if reason := camera.worker.status.reason:
+                reasons.add_metric([camera.name, reason], 1)
+            blind.add_metric([camera.name], self._status.monitor.blind(camera.name))
+        yield from (reasons, blind)
         for name, meaning in _TALLIES.items():
             counter = CounterMetricFamily(f"doorward_{name}_total", meaning, labels=["camera"])
             for camera in self._status.cameras:
                 counter.add_metric([camera.name], getattr(camera.tally, name))
             yield counter
+
+    def _outputs(self) -> Iterator[Metric]:
+        gauge = partial(GaugeMetricFamily, labels=["output"])
+        counter = partial(CounterMetricFamily, labels=["output"])
+        families: tuple[GaugeMetricFamily | CounterMetricFamily, ...] = (
+            gauge("doorward_output_failing", "1 while an output cannot deliver."),
+            gauge("doorward_output_backlog", "Messages that an output has yet to send."),
+            counter("doorward_output_delivered_total", "Messages that an output delivered."),
+            counter("doorward_output_failures_total", "Tries at delivery that failed."),
+        )
+        for output in self._status.outputs:
+            values = bool(output.failure), len(output.backlog), output.delivered, output.failed
+            for family, value in zip(families, values, strict=True):
+                family.add_metric([output.config.name], value)
+        yield from families

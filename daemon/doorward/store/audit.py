@@ -26,6 +26,10 @@ class Action(StrEnum):
     IDENTIFY = "identify"
     CHECK_PHOTO = "check-photo"
     REVIEW = "review"
+    TAKE = "take"
+    PAUSE = "pause"
+    END_PAUSE = "end-pause"
+    TEST_OUTPUT = "test-output"
     EXPLAIN = "explain"
     EXPORT = "export"
     EXPORT_AUDIT = "export-audit"
@@ -92,11 +96,17 @@ class AuditTrail:
             ),
         )
 
-    def note(self, author: str, action: Action, subject_ids: Sequence[str] = ()) -> None:
+    def note(
+        self,
+        author: str,
+        action: Action,
+        subject_ids: Sequence[str] = (),
+        targets: Sequence[str] = (),
+    ) -> None:
         """Record what changes nothing: an entry for each subject concerned, or one for nobody."""
         with self._database.write() as transaction:
             for subject_id in subject_ids or [""]:
-                self.record(transaction, Origin(author), action, subject_id)
+                self.record(transaction, Origin(author), action, subject_id, targets)
 
     def earlier(self, origin: Origin, *actions: Action) -> AuditEntry | None:
         """What this request did, if it has been made before. It must be one of `actions`."""

@@ -14,7 +14,17 @@ from doorward.errors import DoorwardError
 from doorward.store.audit import Action, AuditTrail, Origin
 from doorward.store.database import Database, from_micros, new_id, to_micros
 from doorward.store.facts import read_fact, write_fact
-from doorward.store.records import Detail, Erasure, Event, HealthChange, Match, Review, Verdict
+from doorward.store.records import (
+    Detail,
+    Erasure,
+    Event,
+    HealthChange,
+    Match,
+    Pause,
+    Review,
+    Taking,
+    Verdict,
+)
 from doorward.store.refusals import NotFound
 
 TRIM_BATCH = 200  # Events in one transaction, so that a live match never waits long behind it.
@@ -37,6 +47,7 @@ class MatchQuery:
     start: datetime | None = None
     end: datetime | None = None
     before_sequence: int | None = None
+    alerts_only: bool = False
 
 
 class EventLog:
@@ -44,7 +55,7 @@ class EventLog:
         self._database = database
         self._audit = audit
         self._clock = clock
-        self._node = node
+        self.node = node
         # Called on the writer's thread when new events are on disk. They must not block.
         self.listeners: list[Callable[[], None]] = []
         # Rises when something is erased: events read before then must be read again.
@@ -74,6 +85,7 @@ class EventLog:
                 review = Review(match_id, verdict, note, origin.author)
                 self._append(transaction, review, match.camera, match.subject_id)
                 set_verdict(transaction, match_id, verdict, review=newest_sequence(transaction))
+                _set_taker(transaction, match_id, origin.author)
                 self._database.after_commit(self._count_erasure)
                 targets = match_id, verdict.value
                 self._audit.record(transaction, origin, Action.REVIEW, match.subject_id, targets)
@@ -81,6 +93,67 @@ class EventLog:
         if verdict is Verdict.REJECTED:
             self._database.scrub()
         return match
+
+    def take(self, match_id: str, origin: Origin) -> Event:
+        """Say who is dealing with a match. The first to take it keeps it."""
+        with self._database.write() as transaction:
+            match = self._match(transaction, match_id)
+            if not match.taken_by:
+                taking = Taking(match_id, origin.author)
+                self._append(transaction, taking, match.camera, match.subject_id)
+                _set_taker(transaction, match_id, origin.author)
+                self._audit.record(transaction, origin, Action.TAKE, match.subject_id, [match_id])
+            return self._match(transaction, match_id)
+
+    def pause(self, subject_id: str, until: datetime | None, note: str, origin: Origin) -> None:
+        """Replace any pause that the subject has."""
+        action = Action.PAUSE if until else Action.END_PAUSE
+        with self._database.write() as transaction:
+            if self._audit.earlier(origin, action):
+                return
+            if not transaction.execute(
+                "SELECT 1 FROM subjects WHERE id = ?", [subject_id]
+            ).fetchone():
+                raise NotFound("There is no subject with that id. They may have been erased.")
+            self._append(transaction, Pause(until, note, origin.author), subject_id=subject_id)
+            targets = [f"{until:%FT%TZ}"] if until else []
+            self._audit.record(transaction, origin, action, subject_id, targets)
+
+    def pauses(self, now: datetime, subject_id: str = "") -> list[Event]:
+        """Those in force, for one subject or for all."""
+        whose = "subject_id = ?" if subject_id else "? = ''"
+        latest = f"SELECT max(sequence) FROM events WHERE kind = 'pause' AND {whose}"
+        with self._database.read() as view:
+            events = _select(view, f"sequence IN ({latest} GROUP BY subject_id)", [subject_id])
+        return [
+            event
+            for event in events
+            if isinstance(event.detail, Pause) and now < (event.detail.until or now)
+        ]
+
+    def last_alerted(self, subject_id: str, camera: str) -> datetime | None:
+        """A rejected alert does not count: it was for someone else."""
+        condition = "alert AND subject_id = ? AND camera = ? AND +verdict != 'rejected'"
+        with self._database.read() as view:
+            last = _select(
+                view, f"{condition} ORDER BY sequence DESC LIMIT 1", [subject_id, camera]
+            )
+        return last[0].detail.frame_time if last and isinstance(last[0].detail, Match) else None
+
+    def latest_health(self) -> list[tuple[str, HealthChange]]:
+        """The last word on each part of the daemon, with its camera."""
+        with self._database.read() as view:
+            events = _select(view, "kind = 'health' ORDER BY sequence", [])
+        latest = {
+            (change.topic, event.camera, change.output): (event.camera, change)
+            for event in events
+            if isinstance(change := event.detail, HealthChange)
+        }
+        return [*latest.values()]
+
+    def at(self, sequence: int, *, crops: bool = False) -> Event | None:
+        with self._database.read() as view:
+            return next(iter(_select(view, "sequence = ?", [sequence], crops)), None)
 
     def erase_subject(self, transaction: Connection, subject_id: str, author: str) -> None:
         """Replace all events on a subject with one that says that they are gone."""
@@ -139,7 +212,7 @@ class EventLog:
             "sequence < ?": query.before_sequence,
         }
         wanted = {test: value for test, value in tests.items() if value is not None}
-        condition = " AND ".join(["verdict IS NOT NULL", *wanted])
+        condition = " AND ".join(["alert" if query.alerts_only else "verdict IS NOT NULL", *wanted])
         with self._database.read() as view:
             return _select(
                 view,
@@ -184,11 +257,13 @@ class EventLog:
         crop: bytes | None = None,
     ) -> None:
         verdict = Verdict.UNREVIEWED.value if isinstance(detail, Match) else None
+        kind, alert = detail.__struct_config__.tag, isinstance(detail, Match) and not detail.hush
         time, encoded = to_micros(self._clock.now()), msgspec.json.encode(detail)
         transaction.execute(
-            "INSERT INTO events (id, time, node, camera, subject_id, verdict, detail, crop) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (new_id(), time, self._node, camera, subject_id, verdict, encoded, crop),
+            "INSERT INTO events "
+            "(id, time, node, camera, subject_id, kind, alert, verdict, detail, crop) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (new_id(), time, self.node, camera, subject_id, kind, alert, verdict, encoded, crop),
         )
         for listener in self.listeners:
             self._database.after_commit(listener)
@@ -213,13 +288,20 @@ def set_verdict(
     )
 
 
+def _set_taker(transaction: Connection, match_id: str, author: str) -> None:
+    transaction.execute(
+        "UPDATE events SET taken_by = ifnull(taken_by, ?) WHERE id = ?", (author, match_id)
+    )
+
+
 def _select(
     connection: Connection, condition: str, values: list[object], crops: bool = False
 ) -> list[Event]:
     rows = connection.execute(
         f"""SELECT sequence, events.id, time, node, camera, subject_id, ifnull(name, ''),
                    ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"},
-                   (SELECT detail FROM events AS reviews WHERE reviews.sequence = events.review)
+                   (SELECT detail FROM events AS reviews WHERE reviews.sequence = events.review),
+                   ifnull(taken_by, '')
             FROM events LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}""",
         values,
     )
@@ -227,9 +309,8 @@ def _select(
 
 
 def _event(sequence: int, id_: str, time: int, *columns: Any) -> Event:
-    node, camera, subject_id, name, category, verdict, detail, crop, review = columns
+    node, camera, subject_id, name, category, verdict, detail, crop, review, taker = columns
     verdict, detail = verdict and Verdict(verdict), _decode_detail(detail)
     when, review = from_micros(time), review and _decode_review(review)
-    return Event(
-        sequence, id_, when, node, camera, subject_id, name, category, verdict, detail, crop, review
-    )
+    subject = subject_id, name, category
+    return Event(sequence, id_, when, node, camera, *subject, verdict, detail, crop, review, taker)

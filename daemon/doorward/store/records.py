@@ -49,11 +49,20 @@ class Verdict(StrEnum):
     REJECTED = "rejected"
 
 
+class Hush(StrEnum):
+    """Why a match is not an alert."""
+
+    RULES = "rules"
+    QUIET = "quiet"
+    PAUSED = "paused"
+
+
 class Match(Struct, frozen=True, tag="match"):
     score: float
     box: Box
     frame_time: datetime
     first_view_time: datetime
+    hush: Hush | None = None
 
 
 class Review(Struct, frozen=True, tag="review"):
@@ -69,10 +78,23 @@ class Erasure(Struct, frozen=True, tag="erasure"):
 
 class HealthChange(Struct, frozen=True, tag="health"):
     state: str
-    reason: str
+    reason: str  # Empty for a recovery.
+    topic: str = "camera"
+    output: str = ""
 
 
-Detail = Match | Review | Erasure | HealthChange
+class Taking(Struct, frozen=True, tag="taking"):
+    match_id: str
+    author: str
+
+
+class Pause(Struct, frozen=True, tag="pause"):
+    until: datetime | None  # None ends a pause.
+    note: str
+    author: str
+
+
+Detail = Match | Review | Erasure | HealthChange | Taking | Pause
 
 
 class Event(Struct, frozen=True):
@@ -90,3 +112,4 @@ class Event(Struct, frozen=True):
     detail: Detail
     crop: bytes | None
     review: Review | None = None  # A match's latest.
+    taken_by: str = ""

@@ -117,6 +117,7 @@ def _bring_up_to_date(path: Path, history: _History, clock: Clock, node: str) ->
 def _start_new_log(transaction: Connection, newest_given_out: int) -> None:
     """Sequences go on rising, so even a cursor that has lost its log's id misses nothing new."""
     write_fact(transaction, "log_id", new_id())
+    transaction.execute("DELETE FROM outputs")  # Or they would send old alerts again.
     newest = max(newest_given_out, newest_sequence(transaction))
     transaction.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
     transaction.execute("INSERT INTO sqlite_sequence VALUES ('events', ?)", (newest,))

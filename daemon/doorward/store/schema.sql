@@ -52,6 +52,9 @@ CREATE TABLE events (
     node TEXT NOT NULL,
     camera TEXT NOT NULL,
     subject_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    alert INTEGER NOT NULL,  -- 1 for a match that the rules put before a person.
+    taken_by TEXT,  -- Who first took or reviewed a match.
     verdict TEXT,  -- Matches have one, and other events do not.
     review INTEGER,  -- The sequence of the event that gave it.
     shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
@@ -63,6 +66,31 @@ CREATE INDEX events_by_subject ON events (subject_id);
 CREATE INDEX matches_by_camera ON events (camera) WHERE verdict IS NOT NULL;
 CREATE INDEX verdicts_by_camera ON events (camera, verdict) WHERE verdict IS NOT NULL;
 CREATE INDEX matches_by_verdict ON events (verdict) WHERE verdict IS NOT NULL;
+CREATE INDEX alerts_by_subject ON events (subject_id, camera) WHERE alert;
+CREATE INDEX alerts_by_verdict ON events (verdict) WHERE alert;
+CREATE INDEX pauses ON events (subject_id) WHERE kind = 'pause';
+CREATE INDEX health ON events (sequence) WHERE kind = 'health';
+
+CREATE TABLE outputs (
+    name TEXT PRIMARY KEY,
+    cursor INTEGER NOT NULL  -- Every event up to this sequence is settled.
+) STRICT;
+
+-- Events past an output's cursor that it has settled out of turn.
+CREATE TABLE sent_ahead (
+    sequence INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+    output TEXT NOT NULL REFERENCES outputs ON DELETE CASCADE,
+    PRIMARY KEY (sequence, output)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE coverage (
+    camera TEXT NOT NULL,
+    state TEXT NOT NULL,
+    began INTEGER NOT NULL,
+    ended INTEGER NOT NULL,
+    PRIMARY KEY (camera, began, state)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX coverage_by_end ON coverage (ended);
 
 CREATE TABLE cameras (
     name TEXT PRIMARY KEY,

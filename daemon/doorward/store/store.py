@@ -7,6 +7,8 @@ from typing import BinaryIO
 from doorward.clock import Clock
 from doorward.store.audit import Action, AuditTrail
 from doorward.store.cameras import CameraSettings
+from doorward.store.coverage import Coverage
+from doorward.store.cursors import Cursors
 from doorward.store.database import Database
 from doorward.store.events import EventLog
 from doorward.store.subjects import Subjects
@@ -30,6 +32,8 @@ class Store:
         self.templates = Templates(self._database)
         self.tokens = Tokens(self._database, self.audit)
         self.cameras = CameraSettings(self._database, self.audit)
+        self.cursors = Cursors(self._database)
+        self.coverage = Coverage(self._database)
 
     @property
     def fault(self) -> str:

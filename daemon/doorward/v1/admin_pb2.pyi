@@ -85,6 +85,7 @@ class GetStatusResponse(_message.Message):
     METRICS_ADDRESS_FIELD_NUMBER: _builtins.int
     CONSOLE_URL_FIELD_NUMBER: _builtins.int
     LISTEN_ADDRESS_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The release of doorward."""
     node: _builtins.str
@@ -123,6 +124,10 @@ class GetStatusResponse(_message.Message):
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the operator should know or do, a sentence or two each."""
 
+    @_builtins.property
+    def outputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Output]:
+        """The webhooks and brokers that alerts go to."""
+
     def __init__(
         self,
         *,
@@ -142,14 +147,101 @@ class GetStatusResponse(_message.Message):
         metrics_address: _builtins.str = ...,
         console_url: _builtins.str = ...,
         listen_address: _builtins.str = ...,
+        outputs: _abc.Iterable[Global___Output] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "console_url", b"console_url", "healthy", b"healthy", "last_sequence", b"last_sequence", "listen_address", b"listen_address", "log_id", b"log_id", "matcher", b"matcher", "metrics_address", b"metrics_address", "node", b"node", "notices", b"notices", "profile", b"profile", "start_time", b"start_time", "subjects", b"subjects", "subjects_expired", b"subjects_expired", "subjects_expiring", b"subjects_expiring", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "console_url", b"console_url", "healthy", b"healthy", "last_sequence", b"last_sequence", "listen_address", b"listen_address", "log_id", b"log_id", "matcher", b"matcher", "metrics_address", b"metrics_address", "node", b"node", "notices", b"notices", "outputs", b"outputs", "profile", b"profile", "start_time", b"start_time", "subjects", b"subjects", "subjects_expired", b"subjects_expired", "subjects_expiring", b"subjects_expiring", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class Output(_message.Message):
+    """Somewhere that alerts go. Its address is never given, since it may hold a token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    DELIVERED_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """As the configuration names it."""
+    kind: _builtins.str
+    """`webhook` or `mqtt`."""
+    when: _builtins.str
+    """When it fires: `alert`, `confirmed` or `untaken`."""
+    failure: _builtins.str
+    """Why it cannot deliver. Empty if nothing is known to be wrong."""
+    delivered: _builtins.int
+    """Messages delivered since it started."""
+    waiting: _builtins.int
+    """Messages that it has yet to send."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        when: _builtins.str = ...,
+        failure: _builtins.str = ...,
+        delivered: _builtins.int = ...,
+        waiting: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivered", b"delivered", "failure", b"failure", "kind", b"kind", "name", b"name", "waiting", b"waiting", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Output: _TypeAlias = Output  # noqa: Y015
+
+@_typing.final
+class TestOutputRequest(_message.Message):
+    """Asks for a test message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The output's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TestOutputRequest: _TypeAlias = TestOutputRequest  # noqa: Y015
+
+@_typing.final
+class TestOutputResponse(_message.Message):
+    """How the test went."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAILURE_FIELD_NUMBER: _builtins.int
+    failure: _builtins.str
+    """Why the message was not delivered. Empty if it was."""
+    def __init__(
+        self,
+        *,
+        failure: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TestOutputResponse: _TypeAlias = TestOutputResponse  # noqa: Y015
 
 @_typing.final
 class Token(_message.Message):

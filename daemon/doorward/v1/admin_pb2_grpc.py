@@ -80,6 +80,11 @@ class AdminServiceStub:
                 request_serializer=doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.FromString,
                 _registered_method=True)
+        self.TestOutput = channel.unary_unary(
+                '/doorward.v1.AdminService/TestOutput',
+                request_serializer=doorward_dot_v1_dot_admin__pb2.TestOutputRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_admin__pb2.TestOutputResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -149,6 +154,13 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TestOutput(self, request, context):
+        """Sends a test message through one output, at once and only once. Needs an operator.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -196,6 +208,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.CreateBackup,
                     request_deserializer=doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.SerializeToString,
+            ),
+            'TestOutput': grpc.unary_unary_rpc_method_handler(
+                    servicer.TestOutput,
+                    request_deserializer=doorward_dot_v1_dot_admin__pb2.TestOutputRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_admin__pb2.TestOutputResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -442,6 +459,33 @@ class AdminService:
             '/doorward.v1.AdminService/CreateBackup',
             doorward_dot_v1_dot_admin__pb2.CreateBackupRequest.SerializeToString,
             doorward_dot_v1_dot_admin__pb2.CreateBackupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TestOutput(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.AdminService/TestOutput',
+            doorward_dot_v1_dot_admin__pb2.TestOutputRequest.SerializeToString,
+            doorward_dot_v1_dot_admin__pb2.TestOutputResponse.FromString,
             options,
             channel_credentials,
             insecure,

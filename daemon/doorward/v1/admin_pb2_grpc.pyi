@@ -51,6 +51,8 @@ class AdminServiceStub:
     """Streams a ZIP file of all that is held on one subject."""
     CreateBackup: _grpc.UnaryStreamMultiCallable[_admin_pb2.CreateBackupRequest, _admin_pb2.CreateBackupResponse]
     """Streams a consistent copy of the whole state, for `doorward restore`."""
+    TestOutput: _grpc.UnaryUnaryMultiCallable[_admin_pb2.TestOutputRequest, _admin_pb2.TestOutputResponse]
+    """Sends a test message through one output, at once and only once. Needs an operator."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -75,6 +77,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Streams a ZIP file of all that is held on one subject."""
     CreateBackup: _aio.UnaryStreamMultiCallable[_admin_pb2.CreateBackupRequest, _admin_pb2.CreateBackupResponse]  # type: ignore[assignment]
     """Streams a consistent copy of the whole state, for `doorward restore`."""
+    TestOutput: _aio.UnaryUnaryMultiCallable[_admin_pb2.TestOutputRequest, _admin_pb2.TestOutputResponse]  # type: ignore[assignment]
+    """Sends a test message through one output, at once and only once. Needs an operator."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """The daemon itself. Each call needs an admin, unless it says otherwise."""
@@ -150,5 +154,13 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_admin_pb2.CreateBackupResponse], _abc.AsyncIterator[_admin_pb2.CreateBackupResponse]]:
         """Streams a consistent copy of the whole state, for `doorward restore`."""
+
+    @_abc_1.abstractmethod
+    def TestOutput(
+        self,
+        request: _admin_pb2.TestOutputRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.TestOutputResponse, _abc.Awaitable[_admin_pb2.TestOutputResponse]]:
+        """Sends a test message through one output, at once and only once. Needs an operator."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

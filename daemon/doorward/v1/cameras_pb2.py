@@ -23,50 +23,59 @@ _sym_db = _symbol_database.Default()
 
 
 from doorward.v1 import common_pb2 as doorward_dot_v1_dot_common__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x64oorward/v1/cameras.proto\x12\x0b\x64oorward.v1\x1a\x18\x64oorward/v1/common.proto\x1a google/protobuf/field_mask.proto\"\xeb\x03\n\x06\x43\x61mera\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\'\n\x05state\x18\x03 \x01(\x0e\x32\x18.doorward.v1.CameraState\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\r\n\x05width\x18\x05 \x01(\x05\x12\x0e\n\x06height\x18\x06 \x01(\x05\x12\x18\n\x10\x66\x61lse_alert_rate\x18\x07 \x01(\x01\x12\x17\n\x0f\x66rames_analysed\x18\x08 \x01(\x04\x12\x16\n\x0e\x66rames_dropped\x18\t \x01(\x04\x12\x0e\n\x06visits\x18\n \x01(\x04\x12\x0f\n\x07matches\x18\x0b \x01(\x04\x12\x10\n\x08password\x18\x0c \x01(\t\x12\x11\n\ttransport\x18\r \x01(\t\x12\x0e\n\x06rotate\x18\x0e \x01(\x05\x12\x10\n\x08min_face\x18\x0f \x01(\x05\x12 \n\x04zone\x18\x10 \x03(\x0b\x32\x12.doorward.v1.Point\x12\x12\n\nconfigured\x18\x11 \x01(\x08\x12\x14\n\x0c\x66ixed_fields\x18\x12 \x03(\t\x12\x16\n\x0eunusable_share\x18\x13 \x01(\x01\x12%\n\x05\x66laws\x18\x14 \x03(\x0b\x32\x16.doorward.v1.FlawShare\x12\x18\n\x10matches_reviewed\x18\x15 \x01(\x04\x12\x16\n\x0erejected_share\x18\x16 \x01(\x01\"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"H\n\tFlawShare\x12\x0c\n\x04\x66law\x18\x01 \x01(\t\x12\x0e\n\x06visits\x18\x02 \x01(\x04\x12\r\n\x05share\x18\x03 \x01(\x01\x12\x0e\n\x06\x61\x64vice\x18\x04 \x01(\t\"\x14\n\x12ListCamerasRequest\";\n\x13ListCamerasResponse\x12$\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x13.doorward.v1.Camera\"N\n\x13\x43reateCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\x12\x12\n\nrequest_id\x18\x02 \x01(\t\";\n\x14\x43reateCameraResponse\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"\x7f\n\x13UpdateCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x12\n\nrequest_id\x18\x03 \x01(\t\";\n\x14UpdateCameraResponse\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"7\n\x13\x44\x65leteCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteCameraResponse\"8\n\x11TestCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"R\n\x12TestCameraResponse\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\"6\n\x14PreviewCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08max_side\x18\x02 \x01(\x05\"\xa7\x01\n\x15PreviewCameraResponse\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\'\n\x05\x66\x61\x63\x65s\x18\x04 \x03(\x0b\x32\x18.doorward.v1.PreviewFace\x12\'\n\x05state\x18\x05 \x01(\x0e\x32\x18.doorward.v1.CameraState\x12\x0e\n\x06reason\x18\x06 \x01(\t\"t\n\x0bPreviewFace\x12\x1d\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x10.doorward.v1.Box\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x14\n\x0csubject_name\x18\x03 \x01(\t\x12\x0c\n\x04\x66law\x18\x04 \x01(\t\x12\x0e\n\x06\x61\x64vice\x18\x05 \x01(\t*\x95\x01\n\x0b\x43\x61meraState\x12\x1c\n\x18\x43\x41MERA_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43\x41MERA_STATE_CONNECTING\x10\x01\x12\x19\n\x15\x43\x41MERA_STATE_WATCHING\x10\x02\x12\x19\n\x15\x43\x41MERA_STATE_DEGRADED\x10\x03\x12\x15\n\x11\x43\x41MERA_STATE_DOWN\x10\x04\x32\x89\x04\n\rCameraService\x12P\n\x0bListCameras\x12\x1f.doorward.v1.ListCamerasRequest\x1a .doorward.v1.ListCamerasResponse\x12S\n\x0c\x43reateCamera\x12 .doorward.v1.CreateCameraRequest\x1a!.doorward.v1.CreateCameraResponse\x12S\n\x0cUpdateCamera\x12 .doorward.v1.UpdateCameraRequest\x1a!.doorward.v1.UpdateCameraResponse\x12S\n\x0c\x44\x65leteCamera\x12 .doorward.v1.DeleteCameraRequest\x1a!.doorward.v1.DeleteCameraResponse\x12M\n\nTestCamera\x12\x1e.doorward.v1.TestCameraRequest\x1a\x1f.doorward.v1.TestCameraResponse\x12X\n\rPreviewCamera\x12!.doorward.v1.PreviewCameraRequest\x1a\".doorward.v1.PreviewCameraResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x64oorward/v1/cameras.proto\x12\x0b\x64oorward.v1\x1a\x18\x64oorward/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a google/protobuf/field_mask.proto\"\xeb\x03\n\x06\x43\x61mera\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\'\n\x05state\x18\x03 \x01(\x0e\x32\x18.doorward.v1.CameraState\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\r\n\x05width\x18\x05 \x01(\x05\x12\x0e\n\x06height\x18\x06 \x01(\x05\x12\x18\n\x10\x66\x61lse_alert_rate\x18\x07 \x01(\x01\x12\x17\n\x0f\x66rames_analysed\x18\x08 \x01(\x04\x12\x16\n\x0e\x66rames_dropped\x18\t \x01(\x04\x12\x0e\n\x06visits\x18\n \x01(\x04\x12\x0f\n\x07matches\x18\x0b \x01(\x04\x12\x10\n\x08password\x18\x0c \x01(\t\x12\x11\n\ttransport\x18\r \x01(\t\x12\x0e\n\x06rotate\x18\x0e \x01(\x05\x12\x10\n\x08min_face\x18\x0f \x01(\x05\x12 \n\x04zone\x18\x10 \x03(\x0b\x32\x12.doorward.v1.Point\x12\x12\n\nconfigured\x18\x11 \x01(\x08\x12\x14\n\x0c\x66ixed_fields\x18\x12 \x03(\t\x12\x16\n\x0eunusable_share\x18\x13 \x01(\x01\x12%\n\x05\x66laws\x18\x14 \x03(\x0b\x32\x16.doorward.v1.FlawShare\x12\x18\n\x10matches_reviewed\x18\x15 \x01(\x04\x12\x16\n\x0erejected_share\x18\x16 \x01(\x01\"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"H\n\tFlawShare\x12\x0c\n\x04\x66law\x18\x01 \x01(\t\x12\x0e\n\x06visits\x18\x02 \x01(\x04\x12\r\n\x05share\x18\x03 \x01(\x01\x12\x0e\n\x06\x61\x64vice\x18\x04 \x01(\t\"\x14\n\x12ListCamerasRequest\";\n\x13ListCamerasResponse\x12$\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x13.doorward.v1.Camera\"N\n\x13\x43reateCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\x12\x12\n\nrequest_id\x18\x02 \x01(\t\";\n\x14\x43reateCameraResponse\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"\x7f\n\x13UpdateCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12\x12\n\nrequest_id\x18\x03 \x01(\t\";\n\x14UpdateCameraResponse\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"7\n\x13\x44\x65leteCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteCameraResponse\"8\n\x11TestCameraRequest\x12#\n\x06\x63\x61mera\x18\x01 \x01(\x0b\x32\x13.doorward.v1.Camera\"R\n\x12TestCameraResponse\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05image\x18\x02 \x01(\x0c\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\"6\n\x14PreviewCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08max_side\x18\x02 \x01(\x05\"\xa7\x01\n\x15PreviewCameraResponse\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\'\n\x05\x66\x61\x63\x65s\x18\x04 \x03(\x0b\x32\x18.doorward.v1.PreviewFace\x12\'\n\x05state\x18\x05 \x01(\x0e\x32\x18.doorward.v1.CameraState\x12\x0e\n\x06reason\x18\x06 \x01(\t\"t\n\x0bPreviewFace\x12\x1d\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x10.doorward.v1.Box\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x14\n\x0csubject_name\x18\x03 \x01(\t\x12\x0c\n\x04\x66law\x18\x04 \x01(\t\x12\x0e\n\x06\x61\x64vice\x18\x05 \x01(\t\" \n\x0fListGapsRequest\x12\r\n\x05hours\x18\x01 \x01(\r\"\x9a\x01\n\x10ListGapsResponse\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x07\x63\x61meras\x18\x03 \x03(\x0b\x32\x17.doorward.v1.CameraGaps\"\x87\x01\n\nCameraGaps\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12.\n\nfirst_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1e\n\x04gaps\x18\x03 \x03(\x0b\x32\x10.doorward.v1.Gap\x12\x19\n\x11unwatched_seconds\x18\x04 \x01(\x01\"r\n\x03Gap\x12\r\n\x05\x63\x61use\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\x95\x01\n\x0b\x43\x61meraState\x12\x1c\n\x18\x43\x41MERA_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43\x41MERA_STATE_CONNECTING\x10\x01\x12\x19\n\x15\x43\x41MERA_STATE_WATCHING\x10\x02\x12\x19\n\x15\x43\x41MERA_STATE_DEGRADED\x10\x03\x12\x15\n\x11\x43\x41MERA_STATE_DOWN\x10\x04\x32\xd2\x04\n\rCameraService\x12P\n\x0bListCameras\x12\x1f.doorward.v1.ListCamerasRequest\x1a .doorward.v1.ListCamerasResponse\x12S\n\x0c\x43reateCamera\x12 .doorward.v1.CreateCameraRequest\x1a!.doorward.v1.CreateCameraResponse\x12S\n\x0cUpdateCamera\x12 .doorward.v1.UpdateCameraRequest\x1a!.doorward.v1.UpdateCameraResponse\x12S\n\x0c\x44\x65leteCamera\x12 .doorward.v1.DeleteCameraRequest\x1a!.doorward.v1.DeleteCameraResponse\x12M\n\nTestCamera\x12\x1e.doorward.v1.TestCameraRequest\x1a\x1f.doorward.v1.TestCameraResponse\x12X\n\rPreviewCamera\x12!.doorward.v1.PreviewCameraRequest\x1a\".doorward.v1.PreviewCameraResponse0\x01\x12G\n\x08ListGaps\x12\x1c.doorward.v1.ListGapsRequest\x1a\x1d.doorward.v1.ListGapsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'doorward.v1.cameras_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAMERASTATE']._serialized_start=1683
-  _globals['_CAMERASTATE']._serialized_end=1832
-  _globals['_CAMERA']._serialized_start=103
-  _globals['_CAMERA']._serialized_end=594
-  _globals['_POINT']._serialized_start=596
-  _globals['_POINT']._serialized_end=625
-  _globals['_FLAWSHARE']._serialized_start=627
-  _globals['_FLAWSHARE']._serialized_end=699
-  _globals['_LISTCAMERASREQUEST']._serialized_start=701
-  _globals['_LISTCAMERASREQUEST']._serialized_end=721
-  _globals['_LISTCAMERASRESPONSE']._serialized_start=723
-  _globals['_LISTCAMERASRESPONSE']._serialized_end=782
-  _globals['_CREATECAMERAREQUEST']._serialized_start=784
-  _globals['_CREATECAMERAREQUEST']._serialized_end=862
-  _globals['_CREATECAMERARESPONSE']._serialized_start=864
-  _globals['_CREATECAMERARESPONSE']._serialized_end=923
-  _globals['_UPDATECAMERAREQUEST']._serialized_start=925
-  _globals['_UPDATECAMERAREQUEST']._serialized_end=1052
-  _globals['_UPDATECAMERARESPONSE']._serialized_start=1054
-  _globals['_UPDATECAMERARESPONSE']._serialized_end=1113
-  _globals['_DELETECAMERAREQUEST']._serialized_start=1115
-  _globals['_DELETECAMERAREQUEST']._serialized_end=1170
-  _globals['_DELETECAMERARESPONSE']._serialized_start=1172
-  _globals['_DELETECAMERARESPONSE']._serialized_end=1194
-  _globals['_TESTCAMERAREQUEST']._serialized_start=1196
-  _globals['_TESTCAMERAREQUEST']._serialized_end=1252
-  _globals['_TESTCAMERARESPONSE']._serialized_start=1254
-  _globals['_TESTCAMERARESPONSE']._serialized_end=1336
-  _globals['_PREVIEWCAMERAREQUEST']._serialized_start=1338
-  _globals['_PREVIEWCAMERAREQUEST']._serialized_end=1392
-  _globals['_PREVIEWCAMERARESPONSE']._serialized_start=1395
-  _globals['_PREVIEWCAMERARESPONSE']._serialized_end=1562
-  _globals['_PREVIEWFACE']._serialized_start=1564
-  _globals['_PREVIEWFACE']._serialized_end=1680
-  _globals['_CAMERASERVICE']._serialized_start=1835
-  _globals['_CAMERASERVICE']._serialized_end=2356
+  _globals['_CAMERASTATE']._serialized_start=2161
+  _globals['_CAMERASTATE']._serialized_end=2310
+  _globals['_CAMERA']._serialized_start=136
+  _globals['_CAMERA']._serialized_end=627
+  _globals['_POINT']._serialized_start=629
+  _globals['_POINT']._serialized_end=658
+  _globals['_FLAWSHARE']._serialized_start=660
+  _globals['_FLAWSHARE']._serialized_end=732
+  _globals['_LISTCAMERASREQUEST']._serialized_start=734
+  _globals['_LISTCAMERASREQUEST']._serialized_end=754
+  _globals['_LISTCAMERASRESPONSE']._serialized_start=756
+  _globals['_LISTCAMERASRESPONSE']._serialized_end=815
+  _globals['_CREATECAMERAREQUEST']._serialized_start=817
+  _globals['_CREATECAMERAREQUEST']._serialized_end=895
+  _globals['_CREATECAMERARESPONSE']._serialized_start=897
+  _globals['_CREATECAMERARESPONSE']._serialized_end=956
+  _globals['_UPDATECAMERAREQUEST']._serialized_start=958
+  _globals['_UPDATECAMERAREQUEST']._serialized_end=1085
+  _globals['_UPDATECAMERARESPONSE']._serialized_start=1087
+  _globals['_UPDATECAMERARESPONSE']._serialized_end=1146
+  _globals['_DELETECAMERAREQUEST']._serialized_start=1148
+  _globals['_DELETECAMERAREQUEST']._serialized_end=1203
+  _globals['_DELETECAMERARESPONSE']._serialized_start=1205
+  _globals['_DELETECAMERARESPONSE']._serialized_end=1227
+  _globals['_TESTCAMERAREQUEST']._serialized_start=1229
+  _globals['_TESTCAMERAREQUEST']._serialized_end=1285
+  _globals['_TESTCAMERARESPONSE']._serialized_start=1287
+  _globals['_TESTCAMERARESPONSE']._serialized_end=1369
+  _globals['_PREVIEWCAMERAREQUEST']._serialized_start=1371
+  _globals['_PREVIEWCAMERAREQUEST']._serialized_end=1425
+  _globals['_PREVIEWCAMERARESPONSE']._serialized_start=1428
+  _globals['_PREVIEWCAMERARESPONSE']._serialized_end=1595
+  _globals['_PREVIEWFACE']._serialized_start=1597
+  _globals['_PREVIEWFACE']._serialized_end=1713
+  _globals['_LISTGAPSREQUEST']._serialized_start=1715
+  _globals['_LISTGAPSREQUEST']._serialized_end=1747
+  _globals['_LISTGAPSRESPONSE']._serialized_start=1750
+  _globals['_LISTGAPSRESPONSE']._serialized_end=1904
+  _globals['_CAMERAGAPS']._serialized_start=1907
+  _globals['_CAMERAGAPS']._serialized_end=2042
+  _globals['_GAP']._serialized_start=2044
+  _globals['_GAP']._serialized_end=2158
+  _globals['_CAMERASERVICE']._serialized_start=2313
+  _globals['_CAMERASERVICE']._serialized_end=2907
 # @@protoc_insertion_point(module_scope)

@@ -65,6 +65,11 @@ class CameraServiceStub:
                 request_serializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.FromString,
                 _registered_method=True)
+        self.ListGaps = channel.unary_unary(
+                '/doorward.v1.CameraService/ListGaps',
+                request_serializer=doorward_dot_v1_dot_cameras__pb2.ListGapsRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_cameras__pb2.ListGapsResponse.FromString,
+                _registered_method=True)
 
 
 class CameraServiceServicer:
@@ -114,6 +119,13 @@ class CameraServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListGaps(self, request, context):
+        """Says when each camera was not being watched. Needs a viewer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CameraServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -146,6 +158,11 @@ def add_CameraServiceServicer_to_server(servicer, server):
                     servicer.PreviewCamera,
                     request_deserializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.SerializeToString,
+            ),
+            'ListGaps': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListGaps,
+                    request_deserializer=doorward_dot_v1_dot_cameras__pb2.ListGapsRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_cameras__pb2.ListGapsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -311,6 +328,33 @@ class CameraService:
             '/doorward.v1.CameraService/PreviewCamera',
             doorward_dot_v1_dot_cameras__pb2.PreviewCameraRequest.SerializeToString,
             doorward_dot_v1_dot_cameras__pb2.PreviewCameraResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListGaps(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.CameraService/ListGaps',
+            doorward_dot_v1_dot_cameras__pb2.ListGapsRequest.SerializeToString,
+            doorward_dot_v1_dot_cameras__pb2.ListGapsResponse.FromString,
             options,
             channel_credentials,
             insecure,

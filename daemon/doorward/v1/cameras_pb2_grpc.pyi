@@ -47,6 +47,8 @@ class CameraServiceStub:
     """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
     is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
     """
+    ListGaps: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.ListGapsRequest, _cameras_pb2.ListGapsResponse]
+    """Says when each camera was not being watched. Needs a viewer."""
 
 @_typing.type_check_only
 class CameraServiceAsyncStub(CameraServiceStub):
@@ -67,6 +69,8 @@ class CameraServiceAsyncStub(CameraServiceStub):
     """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
     is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
     """
+    ListGaps: _aio.UnaryUnaryMultiCallable[_cameras_pb2.ListGapsRequest, _cameras_pb2.ListGapsResponse]  # type: ignore[assignment]
+    """Says when each camera was not being watched. Needs a viewer."""
 
 class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
     """The cameras that the daemon watches. A change is stored, and needs no restart."""
@@ -120,5 +124,13 @@ class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
         """Streams about five pictures a second, with the faces in them. Nothing is stored, and no picture
         is made while nobody looks. It ends with NOT_FOUND if the camera is removed. Needs a viewer.
         """
+
+    @_abc_1.abstractmethod
+    def ListGaps(
+        self,
+        request: _cameras_pb2.ListGapsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cameras_pb2.ListGapsResponse, _abc.Awaitable[_cameras_pb2.ListGapsResponse]]:
+        """Says when each camera was not being watched. Needs a viewer."""
 
 def add_CameraServiceServicer_to_server(servicer: CameraServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

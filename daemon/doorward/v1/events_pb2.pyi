@@ -37,6 +37,10 @@ class _EventKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EventKind.V
     """`Event.erasure`."""
     EVENT_KIND_HEALTH: _EventKind.ValueType  # 4
     """`Event.health`."""
+    EVENT_KIND_TAKING: _EventKind.ValueType  # 5
+    """`Event.taking`."""
+    EVENT_KIND_PAUSE: _EventKind.ValueType  # 6
+    """`Event.pause`."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
     """The kinds of event, for filters."""
@@ -51,6 +55,10 @@ EVENT_KIND_ERASURE: EventKind.ValueType  # 3
 """`Event.erasure`."""
 EVENT_KIND_HEALTH: EventKind.ValueType  # 4
 """`Event.health`."""
+EVENT_KIND_TAKING: EventKind.ValueType  # 5
+"""`Event.taking`."""
+EVENT_KIND_PAUSE: EventKind.ValueType  # 6
+"""`Event.pause`."""
 Global___EventKind: _TypeAlias = EventKind  # noqa: Y015
 
 class _Verdict:
@@ -95,6 +103,8 @@ class Event(_message.Message):
     REVIEW_FIELD_NUMBER: _builtins.int
     ERASURE_FIELD_NUMBER: _builtins.int
     HEALTH_FIELD_NUMBER: _builtins.int
+    TAKING_FIELD_NUMBER: _builtins.int
+    PAUSE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Opaque, and unique across logs. A match is known by its event's id."""
     sequence: _builtins.int
@@ -119,7 +129,15 @@ class Event(_message.Message):
 
     @_builtins.property
     def health(self) -> Global___HealthChange:
-        """A camera failed or recovered."""
+        """Something failed or recovered."""
+
+    @_builtins.property
+    def taking(self) -> Global___Taking:
+        """Someone took an alert."""
+
+    @_builtins.property
+    def pause(self) -> Global___Pause:
+        """Someone paused a subject's alerts, or ended the pause."""
 
     def __init__(
         self,
@@ -132,12 +150,14 @@ class Event(_message.Message):
         review: Global___Review | None = ...,
         erasure: Global___Erasure | None = ...,
         health: Global___HealthChange | None = ...,
+        taking: Global___Taking | None = ...,
+        pause: Global___Pause | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "erasure", b"erasure", "health", b"health", "match", b"match", "review", b"review", "time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "erasure", b"erasure", "health", b"health", "match", b"match", "pause", b"pause", "review", b"review", "taking", b"taking", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "erasure", b"erasure", "health", b"health", "id", b"id", "match", b"match", "node", b"node", "review", b"review", "sequence", b"sequence", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "erasure", b"erasure", "health", b"health", "id", b"id", "match", b"match", "node", b"node", "pause", b"pause", "review", b"review", "sequence", b"sequence", "taking", b"taking", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["match", "review", "erasure", "health"]  # noqa: Y015
+    _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["match", "review", "erasure", "health", "taking", "pause"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_detail) -> _WhichOneofReturnType_detail | None: ...
 
@@ -163,6 +183,9 @@ class Match(_message.Message):
     STRENGTH_NOTE_FIELD_NUMBER: _builtins.int
     REVIEWER_FIELD_NUMBER: _builtins.int
     REVIEW_NOTE_FIELD_NUMBER: _builtins.int
+    ALERT_FIELD_NUMBER: _builtins.int
+    HUSH_FIELD_NUMBER: _builtins.int
+    TAKEN_BY_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
     """The camera's name."""
     subject_id: _builtins.str
@@ -185,6 +208,12 @@ class Match(_message.Message):
     """Who gave the latest verdict. Empty while it is unreviewed."""
     review_note: _builtins.str
     """Their note."""
+    alert: _builtins.bool
+    """Whether it was put before a person."""
+    hush: _builtins.str
+    """Why not: `rules`, `quiet` or `paused`. Empty for an alert."""
+    taken_by: _builtins.str
+    """Who first took or reviewed it. Empty if nobody has."""
     @_builtins.property
     def box(self) -> _common_pb2.Box:
         """The face in the frame that decided it."""
@@ -214,10 +243,13 @@ class Match(_message.Message):
         strength_note: _builtins.str = ...,
         reviewer: _builtins.str = ...,
         review_note: _builtins.str = ...,
+        alert: _builtins.bool = ...,
+        hush: _builtins.str = ...,
+        taken_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "first_view_time", b"first_view_time", "frame_time", b"frame_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "camera", b"camera", "category", b"category", "crop", b"crop", "first_view_time", b"first_view_time", "frame_time", b"frame_time", "review_note", b"review_note", "reviewer", b"reviewer", "score", b"score", "strength", b"strength", "strength_note", b"strength_note", "subject_id", b"subject_id", "subject_name", b"subject_name", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "box", b"box", "camera", b"camera", "category", b"category", "crop", b"crop", "first_view_time", b"first_view_time", "frame_time", b"frame_time", "hush", b"hush", "review_note", b"review_note", "reviewer", b"reviewer", "score", b"score", "strength", b"strength", "strength_note", b"strength_note", "subject_id", b"subject_id", "subject_name", b"subject_name", "taken_by", b"taken_by", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -293,33 +325,117 @@ Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
 
 @_typing.final
 class HealthChange(_message.Message):
-    """A camera failed or recovered."""
+    """Something failed or recovered. What flaps is told of once."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     CAMERA_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    TOPIC_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
-    """The camera concerned."""
+    """The camera concerned, if any."""
     state: _builtins.str
-    """`watching`, `degraded` or `down`."""
+    """For a camera `down`, `dark`, `covered`, `frozen` or `watching`. For the rest `failing`,
+    `overloaded`, `filling`, `expiring` or `ok`.
+    """
     reason: _builtins.str
-    """The cause, in plain words."""
+    """The cause, in plain words. Empty for a recovery."""
+    topic: _builtins.str
+    """`camera`, `output`, `machine`, `disk`, `storage` or `list`."""
+    output: _builtins.str
+    """The output concerned, if any."""
     def __init__(
         self,
         *,
         camera: _builtins.str = ...,
         state: _builtins.str = ...,
         reason: _builtins.str = ...,
+        topic: _builtins.str = ...,
+        output: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "reason", b"reason", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "output", b"output", "reason", b"reason", "state", b"state", "topic", b"topic"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HealthChange: _TypeAlias = HealthChange  # noqa: Y015
+
+@_typing.final
+class Taking(_message.Message):
+    """Someone is dealing with an alert."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    CAMERA_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The id of the match's event."""
+    subject_id: _builtins.str
+    """The match's subject."""
+    camera: _builtins.str
+    """The match's camera."""
+    author: _builtins.str
+    """Who took it."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        subject_id: _builtins.str = ...,
+        camera: _builtins.str = ...,
+        author: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "camera", b"camera", "match_id", b"match_id", "subject_id", b"subject_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Taking: _TypeAlias = Taking  # noqa: Y015
+
+@_typing.final
+class Pause(_message.Message):
+    """A time in which one subject's matches are logged, but are not alerts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    SUBJECT_NAME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """The subject's id."""
+    subject_name: _builtins.str
+    """The subject's name as it is now."""
+    note: _builtins.str
+    """Why."""
+    author: _builtins.str
+    """Who asked for it."""
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When it ends by itself. Unset where someone has ended a pause."""
+
+    def __init__(
+        self,
+        *,
+        subject_id: _builtins.str = ...,
+        subject_name: _builtins.str = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        note: _builtins.str = ...,
+        author: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "end_time", b"end_time", "note", b"note", "subject_id", b"subject_id", "subject_name", b"subject_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Pause: _TypeAlias = Pause  # noqa: Y015
 
 @_typing.final
 class WatchEventsRequest(_message.Message):
@@ -457,6 +573,7 @@ class ListMatchesRequest(_message.Message):
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     INCLUDE_CROPS_FIELD_NUMBER: _builtins.int
+    ALERTS_ONLY_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most to return: 100 if unset, and never more than 1,000, or 100 with crops."""
     page_token: _builtins.str
@@ -469,6 +586,8 @@ class ListMatchesRequest(_message.Message):
     """Keeps matches with this verdict."""
     include_crops: _builtins.bool
     """Fills in `Match.crop`."""
+    alerts_only: _builtins.bool
+    """Keeps the matches that were alerts."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """Keeps matches at or after this time."""
@@ -488,10 +607,11 @@ class ListMatchesRequest(_message.Message):
         start_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
         include_crops: _builtins.bool = ...,
+        alerts_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera", b"camera", "end_time", b"end_time", "include_crops", b"include_crops", "page_size", b"page_size", "page_token", b"page_token", "start_time", b"start_time", "subject_id", b"subject_id", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts_only", b"alerts_only", "camera", b"camera", "end_time", b"end_time", "include_crops", b"include_crops", "page_size", b"page_size", "page_token", b"page_token", "start_time", b"start_time", "subject_id", b"subject_id", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -628,3 +748,148 @@ class ReviewMatchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReviewMatchResponse: _TypeAlias = ReviewMatchResponse  # noqa: Y015
+
+@_typing.final
+class TakeAlertRequest(_message.Message):
+    """Takes an alert."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The id of the match's event."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TakeAlertRequest: _TypeAlias = TakeAlertRequest  # noqa: Y015
+
+@_typing.final
+class TakeAlertResponse(_message.Message):
+    """The outcome of taking an alert."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def event(self) -> Global___Event:
+        """The match's event. Its `taken_by` is someone else if they were first."""
+
+    def __init__(
+        self,
+        *,
+        event: Global___Event | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TakeAlertResponse: _TypeAlias = TakeAlertResponse  # noqa: Y015
+
+@_typing.final
+class PauseAlertsRequest(_message.Message):
+    """Starts, changes or ends a subject's pause."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """The subject's id."""
+    note: _builtins.str
+    """Up to 2,000 characters. Optional."""
+    request_id: _builtins.str
+    """Any unique text, such as a UUID. A retry with the same one changes nothing more."""
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """At most a week ahead, and no further than events are kept. Unset ends the pause."""
+
+    def __init__(
+        self,
+        *,
+        subject_id: _builtins.str = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        note: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "note", b"note", "request_id", b"request_id", "subject_id", b"subject_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseAlertsRequest: _TypeAlias = PauseAlertsRequest  # noqa: Y015
+
+@_typing.final
+class PauseAlertsResponse(_message.Message):
+    """Says that the pause is as asked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseAlertsResponse: _TypeAlias = PauseAlertsResponse  # noqa: Y015
+
+@_typing.final
+class ListPausesRequest(_message.Message):
+    """Asks for the pauses. A site has few, so there are no pages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_ID_FIELD_NUMBER: _builtins.int
+    subject_id: _builtins.str
+    """Keeps this subject's pause."""
+    def __init__(
+        self,
+        *,
+        subject_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["subject_id", b"subject_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPausesRequest: _TypeAlias = ListPausesRequest  # noqa: Y015
+
+@_typing.final
+class ListPausesResponse(_message.Message):
+    """The pauses that are in force."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pauses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pause]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        pauses: _abc.Iterable[Global___Pause] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pauses", b"pauses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPausesResponse: _TypeAlias = ListPausesResponse  # noqa: Y015

@@ -56,6 +56,21 @@ class EventServiceStub:
                 request_serializer=doorward_dot_v1_dot_events__pb2.ReviewMatchRequest.SerializeToString,
                 response_deserializer=doorward_dot_v1_dot_events__pb2.ReviewMatchResponse.FromString,
                 _registered_method=True)
+        self.TakeAlert = channel.unary_unary(
+                '/doorward.v1.EventService/TakeAlert',
+                request_serializer=doorward_dot_v1_dot_events__pb2.TakeAlertRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_events__pb2.TakeAlertResponse.FromString,
+                _registered_method=True)
+        self.PauseAlerts = channel.unary_unary(
+                '/doorward.v1.EventService/PauseAlerts',
+                request_serializer=doorward_dot_v1_dot_events__pb2.PauseAlertsRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_events__pb2.PauseAlertsResponse.FromString,
+                _registered_method=True)
+        self.ListPauses = channel.unary_unary(
+                '/doorward.v1.EventService/ListPauses',
+                request_serializer=doorward_dot_v1_dot_events__pb2.ListPausesRequest.SerializeToString,
+                response_deserializer=doorward_dot_v1_dot_events__pb2.ListPausesResponse.FromString,
+                _registered_method=True)
 
 
 class EventServiceServicer:
@@ -93,6 +108,28 @@ class EventServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TakeAlert(self, request, context):
+        """Says that the caller is dealing with an alert, which silences the console's alarm and stops
+        any escalation. The first to take it keeps it, so a retry is safe. Needs an operator.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PauseAlerts(self, request, context):
+        """Holds one subject's alerts until a time, or ends their pause. Needs an operator.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPauses(self, request, context):
+        """Lists the pauses that are in force.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EventServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -115,6 +152,21 @@ def add_EventServiceServicer_to_server(servicer, server):
                     servicer.ReviewMatch,
                     request_deserializer=doorward_dot_v1_dot_events__pb2.ReviewMatchRequest.FromString,
                     response_serializer=doorward_dot_v1_dot_events__pb2.ReviewMatchResponse.SerializeToString,
+            ),
+            'TakeAlert': grpc.unary_unary_rpc_method_handler(
+                    servicer.TakeAlert,
+                    request_deserializer=doorward_dot_v1_dot_events__pb2.TakeAlertRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_events__pb2.TakeAlertResponse.SerializeToString,
+            ),
+            'PauseAlerts': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseAlerts,
+                    request_deserializer=doorward_dot_v1_dot_events__pb2.PauseAlertsRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_events__pb2.PauseAlertsResponse.SerializeToString,
+            ),
+            'ListPauses': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPauses,
+                    request_deserializer=doorward_dot_v1_dot_events__pb2.ListPausesRequest.FromString,
+                    response_serializer=doorward_dot_v1_dot_events__pb2.ListPausesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -227,6 +279,87 @@ class EventService:
             '/doorward.v1.EventService/ReviewMatch',
             doorward_dot_v1_dot_events__pb2.ReviewMatchRequest.SerializeToString,
             doorward_dot_v1_dot_events__pb2.ReviewMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TakeAlert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.EventService/TakeAlert',
+            doorward_dot_v1_dot_events__pb2.TakeAlertRequest.SerializeToString,
+            doorward_dot_v1_dot_events__pb2.TakeAlertResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseAlerts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.EventService/PauseAlerts',
+            doorward_dot_v1_dot_events__pb2.PauseAlertsRequest.SerializeToString,
+            doorward_dot_v1_dot_events__pb2.PauseAlertsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPauses(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/doorward.v1.EventService/ListPauses',
+            doorward_dot_v1_dot_events__pb2.ListPausesRequest.SerializeToString,
+            doorward_dot_v1_dot_events__pb2.ListPausesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,14 @@ class EventServiceStub:
     """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
     made from the crop. Needs an operator.
     """
+    TakeAlert: _grpc.UnaryUnaryMultiCallable[_events_pb2.TakeAlertRequest, _events_pb2.TakeAlertResponse]
+    """Says that the caller is dealing with an alert, which silences the console's alarm and stops
+    any escalation. The first to take it keeps it, so a retry is safe. Needs an operator.
+    """
+    PauseAlerts: _grpc.UnaryUnaryMultiCallable[_events_pb2.PauseAlertsRequest, _events_pb2.PauseAlertsResponse]
+    """Holds one subject's alerts until a time, or ends their pause. Needs an operator."""
+    ListPauses: _grpc.UnaryUnaryMultiCallable[_events_pb2.ListPausesRequest, _events_pb2.ListPausesResponse]
+    """Lists the pauses that are in force."""
 
 @_typing.type_check_only
 class EventServiceAsyncStub(EventServiceStub):
@@ -67,6 +75,14 @@ class EventServiceAsyncStub(EventServiceStub):
     """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
     made from the crop. Needs an operator.
     """
+    TakeAlert: _aio.UnaryUnaryMultiCallable[_events_pb2.TakeAlertRequest, _events_pb2.TakeAlertResponse]  # type: ignore[assignment]
+    """Says that the caller is dealing with an alert, which silences the console's alarm and stops
+    any escalation. The first to take it keeps it, so a retry is safe. Needs an operator.
+    """
+    PauseAlerts: _aio.UnaryUnaryMultiCallable[_events_pb2.PauseAlertsRequest, _events_pb2.PauseAlertsResponse]  # type: ignore[assignment]
+    """Holds one subject's alerts until a time, or ends their pause. Needs an operator."""
+    ListPauses: _aio.UnaryUnaryMultiCallable[_events_pb2.ListPausesRequest, _events_pb2.ListPausesResponse]  # type: ignore[assignment]
+    """Lists the pauses that are in force."""
 
 class EventServiceServicer(metaclass=_abc_1.ABCMeta):
     """The log of what happened. An event is on disk before anyone is told of it.
@@ -108,5 +124,31 @@ class EventServiceServicer(metaclass=_abc_1.ABCMeta):
         """Records a person's verdict on a match. Rejecting it erases its crop, and any photo that was
         made from the crop. Needs an operator.
         """
+
+    @_abc_1.abstractmethod
+    def TakeAlert(
+        self,
+        request: _events_pb2.TakeAlertRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_events_pb2.TakeAlertResponse, _abc.Awaitable[_events_pb2.TakeAlertResponse]]:
+        """Says that the caller is dealing with an alert, which silences the console's alarm and stops
+        any escalation. The first to take it keeps it, so a retry is safe. Needs an operator.
+        """
+
+    @_abc_1.abstractmethod
+    def PauseAlerts(
+        self,
+        request: _events_pb2.PauseAlertsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_events_pb2.PauseAlertsResponse, _abc.Awaitable[_events_pb2.PauseAlertsResponse]]:
+        """Holds one subject's alerts until a time, or ends their pause. Needs an operator."""
+
+    @_abc_1.abstractmethod
+    def ListPauses(
+        self,
+        request: _events_pb2.ListPausesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_events_pb2.ListPausesResponse, _abc.Awaitable[_events_pb2.ListPausesResponse]]:
+        """Lists the pauses that are in force."""
 
 def add_EventServiceServicer_to_server(servicer: EventServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

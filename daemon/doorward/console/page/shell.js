@@ -7,6 +7,7 @@ import { icon } from "./lib/icons.js";
 import { address, current } from "./lib/router.js";
 import { MOST_ALERTS, onEvent, site, watch } from "./lib/site.js";
 import { switchTheme } from "./lib/theme.js";
+import { alarm } from "./parts/alarm.js";
 import { brand, iconButton } from "./parts/controls.js";
 import { callout, failed, toast, toasts } from "./parts/messages.js";
 import { access } from "./views/access.js";
@@ -15,6 +16,7 @@ import { camera } from "./views/camera.js";
 import { cameras } from "./views/cameras.js";
 import { enrol } from "./views/enrol.js";
 import { live } from "./views/live.js";
+import { outputs } from "./views/outputs.js";
 import { review } from "./views/review.js";
 import { subject } from "./views/subject.js";
 import { subjects } from "./views/subjects.js";
@@ -29,6 +31,7 @@ const VIEWS = {
   subject: { under: "subjects", draw: subject, needs: "GetSubject" },
   cameras: { title: "Cameras", icon: "camera", draw: cameras, needs: "ListCameras" },
   camera: { under: "cameras", draw: camera, needs: "ListCameras" },
+  outputs: { title: "Outputs", icon: "bell", draw: outputs, needs: "GetStatus" },
   audit: { title: "Audit", icon: "audit", draw: audit, needs: "ListAuditEntries" },
   access: { title: "Access", icon: "key", draw: access, needs: "ListTokens" },
 };
@@ -59,7 +62,7 @@ export function shell() {
   }
 
   addEventListener("hashchange", show);
-  onEvent((event) => event.match && announce(event, name === "live"));
+  onEvent((event) => event.match?.alert && announce(event.match));
   show();
   return [
     el("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
@@ -72,6 +75,7 @@ function navigation() {
   const counts = {
     review: el("span.count.bad"),
     cameras: el("span.count.warn", { title: "Cameras that are down" }),
+    outputs: el("span.count.warn", { title: "Outputs that are failing" }),
   };
   const links = new Map();
   let title = "";
@@ -95,7 +99,8 @@ function navigation() {
 
   watch("alerts", retitle);
   watch("online", retitle);
-  watch("status", ({ cameras }) => {
+  watch("status", ({ cameras, outputs }) => {
+    counts.outputs.textContent = outputs.filter(({ failure }) => failure).length || "";
     counts.cameras.textContent =
       cameras.filter(({ state }) => state === "CAMERA_STATE_DOWN").length || "";
   });
@@ -121,7 +126,7 @@ function bannerStack() {
 
   watch("status", () => showNotices());
   watch("online", (online) => (offline.hidden = online));
-  return { banners: [offline, notices], showNotices };
+  return { banners: [offline, alarm(), notices], showNotices };
 }
 
 function withCommands(text) {
@@ -138,10 +143,7 @@ function account() {
   );
 }
 
-/** Where the match is on screen already, this is only for a screen reader. */
-function announce({ id, match }, onScreen) {
-  const link = el("a", { href: address("review", { match: id }) }, "Review");
-  const words = [el("strong", el("bdi", match.subjectName)), ` may be at ${match.camera}. `];
-  if (onScreen) toast("bad", words).classList.add("unseen");
-  else toast("bad", words, link);
+/** For a screen reader. Others have the alarm. */
+function announce({ subjectName, camera }) {
+  toast("bad", `${subjectName} may be at ${camera}.`).classList.add("unseen");
 }

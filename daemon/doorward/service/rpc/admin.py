@@ -7,6 +7,9 @@ from functools import partial
 from typing import BinaryIO
 
 from doorward.service.access import Access
+from doorward.service.alerts.messages import Undelivered, trial_message
+from doorward.service.alerts.output import Output
+from doorward.service.alerts.settings import MqttConfig
 from doorward.service.audit_file import as_csv, as_json_lines
 from doorward.service.rpc.caller import caller, origin
 from doorward.service.rpc.cameras import CameraService
@@ -112,6 +115,21 @@ class AdminService(AdminServiceServicer):
             async for data in _off_the_loop(_pieces(copy)):
                 yield pb.CreateBackupResponse(data=data)
 
+    async def TestOutput(
+        self, request: pb.TestOutputRequest, context: Context
+    ) -> pb.TestOutputResponse:
+        output, author = self._status.outputs.get(request.name), origin().author
+        await asyncio.to_thread(
+            self._store.audit.note, author, Action.TEST_OUTPUT, targets=[request.name]
+        )
+        now = self._status.watchlist.clock.now()
+        try:
+            await output.send(trial_message(now, self._store.events.node, author))
+        except Undelivered as error:
+            return pb.TestOutputResponse(failure=str(error))
+        output.wake()  # It works, so what is waiting need not sit out its backoff.
+        return pb.TestOutputResponse()
+
     def _report(self) -> pb.GetStatusResponse:
         status, watchlist = self._status, self._status.watchlist
         census, events = watchlist.census(), watchlist.store.events
@@ -132,6 +150,7 @@ class AdminService(AdminServiceServicer):
             metrics_address=status.addresses.metrics,
             console_url=status.addresses.console,
             listen_address=status.addresses.listen,
+            outputs=map(_output_message, status.outputs),
         )
 
 
@@ -149,6 +168,17 @@ def _role(number: int) -> Role:
         return Role(number)
     except ValueError:
         raise InvalidField("The role must be viewer, operator or admin.") from None
+
+
+def _output_message(output: Output) -> pb.Output:
+    return pb.Output(
+        name=output.config.name,
+        kind="mqtt" if isinstance(output.config, MqttConfig) else "webhook",
+        when=output.config.when,
+        failure=output.failure,
+        delivered=output.delivered,
+        waiting=len(output.backlog),
+    )
 
 
 def _token_message(token: Token) -> pb.Token:

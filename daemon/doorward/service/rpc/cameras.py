@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from datetime import datetime, timedelta
 from typing import Any
 
 from doorward.media.connection import CameraDown
@@ -10,7 +11,14 @@ from doorward.service.camera_settings import SOURCE_FIELDS, VIEW_FIELDS
 from doorward.service.cameras import Cameras
 from doorward.service.plain_words import ADVICE
 from doorward.service.rpc.caller import origin
-from doorward.service.rpc.messages import Context, box_message, masked_fields, reduced_jpeg
+from doorward.service.rpc.messages import (
+    Context,
+    box_message,
+    masked_fields,
+    reduced_jpeg,
+    timestamp,
+)
+from doorward.store.coverage import KEPT
 from doorward.store.records import Verdict
 from doorward.store.refusals import InvalidField, LimitReached
 from doorward.v1 import cameras_pb2 as pb
@@ -18,6 +26,7 @@ from doorward.v1.cameras_pb2_grpc import CameraServiceServicer
 from doorward.watchlist.watchlist import WatchList
 
 MAX_PREVIEWS = 100
+MOST_GAPS = 500
 PREVIEW_SECONDS = 0.2
 USUAL_SIDE, LONGEST_SIDE = 640, 1920
 
@@ -80,9 +89,33 @@ class CameraService(CameraServiceServicer):
         finally:
             self._previews -= 1
 
+    async def ListGaps(self, request: pb.ListGapsRequest, context: Context) -> pb.ListGapsResponse:
+        end = self._list.clock.now()
+        start = end - min(timedelta(hours=request.hours or 24), KEPT)
+        cameras = await asyncio.to_thread(
+            lambda: [self._gaps(camera.name, start) for camera in self._cameras]
+        )
+        return pb.ListGapsResponse(
+            start_time=timestamp(start), end_time=timestamp(end), cameras=cameras
+        )
+
     def messages(self) -> list[pb.Camera]:
         """It reads the disk."""
         return [*map(self._message, self._cameras)]
+
+    def _gaps(self, camera: str, since: datetime) -> pb.CameraGaps:
+        first, gaps = self._list.store.coverage.gaps(camera, since)
+        return pb.CameraGaps(
+            camera=camera,
+            first_time=timestamp(first) if first else None,
+            gaps=[
+                pb.Gap(
+                    cause=gap.state, start_time=timestamp(gap.start), end_time=timestamp(gap.end)
+                )
+                for gap in gaps[-MOST_GAPS:]
+            ],
+            unwatched_seconds=sum((gap.end - gap.start).total_seconds() for gap in gaps),
+        )
 
     def _test(self, camera: pb.Camera) -> pb.TestCameraResponse:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from datetime import timedelta
 
 from doorward.clock import Clock
 from doorward.service.feed import Feed
@@ -25,10 +26,11 @@ from doorward.v1 import HEARTBEAT_SECONDS
 from doorward.v1 import events_pb2 as pb
 from doorward.v1.events_pb2_grpc import EventServiceServicer
 from doorward.watchlist.reviews import review
-from doorward.watchlist.texts import fold
+from doorward.watchlist.texts import checked, fold
 from doorward.watchlist.watchlist import WatchList
 
 MAX_SUBSCRIBERS = 500
+LONGEST_PAUSE = timedelta(days=7)
 
 _VERDICTS = {number: verdict for verdict, number in VERDICTS.items()}
 
@@ -69,6 +71,7 @@ class EventService(EventServiceServicer):
             start=read_time(request, "start_time"),
             end=read_time(request, "end_time"),
             before_sequence=read_sequence_token(request.page_token),
+            alerts_only=request.alerts_only,
         )
         found = await asyncio.to_thread(
             self._log.matches, query, size + 1, crops=request.include_crops
@@ -92,6 +95,32 @@ class EventService(EventServiceServicer):
             review, self._list, request.match_id, verdict, request.note, origin(request.request_id)
         )
         return pb.ReviewMatchResponse(event=event_message(match))
+
+    async def TakeAlert(
+        self, request: pb.TakeAlertRequest, context: Context
+    ) -> pb.TakeAlertResponse:
+        match = await asyncio.to_thread(self._log.take, request.match_id, origin())
+        return pb.TakeAlertResponse(event=event_message(match))
+
+    async def PauseAlerts(
+        self, request: pb.PauseAlertsRequest, context: Context
+    ) -> pb.PauseAlertsResponse:
+        until, note = read_time(request, "end_time"), checked("note", request.note)
+        # A pause is an event, and must not be trimmed from the log while it is in force.
+        longest = min(LONGEST_PAUSE, self._list.terms.settings.events)
+        if until and not timedelta() < until - self._clock.now() <= longest:
+            hours = longest // timedelta(hours=1)
+            raise InvalidField(f"A pause must end within the next {hours} hours: give such a time.")
+        await asyncio.to_thread(
+            self._log.pause, request.subject_id, until, note, origin(request.request_id)
+        )
+        return pb.PauseAlertsResponse()
+
+    async def ListPauses(
+        self, request: pb.ListPausesRequest, context: Context
+    ) -> pb.ListPausesResponse:
+        events = await asyncio.to_thread(self._log.pauses, self._clock.now(), request.subject_id)
+        return pb.ListPausesResponse(pauses=(event_message(event).pause for event in events))
 
     async def _responses(
         self, request: pb.WatchEventsRequest, cursor: int

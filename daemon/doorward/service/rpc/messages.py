@@ -13,7 +13,17 @@ from doorward.media.photos import encode_jpeg
 from doorward.media.picture import Picture
 from doorward.service.plain_words import strength, strength_note
 from doorward.store.database import EPOCH
-from doorward.store.records import Erasure, Event, HealthChange, Match, Review, Subject, Verdict
+from doorward.store.records import (
+    Erasure,
+    Event,
+    HealthChange,
+    Match,
+    Pause,
+    Review,
+    Subject,
+    Taking,
+    Verdict,
+)
 from doorward.store.refusals import InvalidField
 from doorward.v1 import common_pb2, events_pb2, watchlist_pb2
 from doorward.watchlist.terms import Standing
@@ -34,6 +44,8 @@ KINDS = {
     Review: events_pb2.EVENT_KIND_REVIEW,
     Erasure: events_pb2.EVENT_KIND_ERASURE,
     HealthChange: events_pb2.EVENT_KIND_HEALTH,
+    Taking: events_pb2.EVENT_KIND_TAKING,
+    Pause: events_pb2.EVENT_KIND_PAUSE,
 }
 STATES = {
     Standing.ACTIVE: watchlist_pb2.SUBJECT_STATE_ACTIVE,
@@ -131,7 +143,7 @@ def event_message(event: Event) -> events_pb2.Event:
         id=event.id, sequence=event.sequence, time=timestamp(event.time), node=event.node
     )
     match event.detail:
-        case Match(score, box, frame_time, first_view_time):
+        case Match(score, box, frame_time, first_view_time, hush):
             match_ = events_pb2.Match(
                 camera=event.camera,
                 subject_id=event.subject_id,
@@ -145,6 +157,9 @@ def event_message(event: Event) -> events_pb2.Event:
                 first_view_time=timestamp(first_view_time),
                 strength=strength(score),
                 strength_note=strength_note(score),
+                alert=hush is None,
+                hush=hush or "",
+                taken_by=event.taken_by,
             )
             if event.review:
                 match_.reviewer, match_.review_note = event.review.author, event.review.note
@@ -161,7 +176,23 @@ def event_message(event: Event) -> events_pb2.Event:
             message.review.CopyFrom(review)
         case Erasure(author):
             message.erasure.CopyFrom(events_pb2.Erasure(subject_id=event.subject_id, author=author))
-        case HealthChange(state, reason):
-            health = events_pb2.HealthChange(camera=event.camera, state=state, reason=reason)
+        case HealthChange(state, reason, topic, output):
+            health = events_pb2.HealthChange(
+                camera=event.camera, state=state, reason=reason, topic=topic, output=output
+            )
             message.health.CopyFrom(health)
+        case Taking(match_id, author):
+            taking = events_pb2.Taking(
+                match_id=match_id, subject_id=event.subject_id, camera=event.camera, author=author
+            )
+            message.taking.CopyFrom(taking)
+        case Pause(until, note, author):
+            pause = events_pb2.Pause(
+                subject_id=event.subject_id,
+                subject_name=event.subject_name,
+                end_time=timestamp(until) if until else None,
+                note=note,
+                author=author,
+            )
+            message.pause.CopyFrom(pause)
     return message

@@ -7,15 +7,16 @@ SIGN_IN = "/doorward.v1.SessionService/SignIn"  # The one call that needs none.
 _CALLS = {
     Role.VIEWER: {
         "doorward.v1.AdminService": ["GetStatus"],
-        "doorward.v1.CameraService": ["ListCameras", "PreviewCamera"],
-        "doorward.v1.EventService": ["WatchEvents", "ListMatches", "GetMatch"],
+        "doorward.v1.CameraService": ["ListCameras", "PreviewCamera", "ListGaps"],
+        "doorward.v1.EventService": ["WatchEvents", "ListMatches", "GetMatch", "ListPauses"],
         "doorward.v1.SessionService": ["SignOut", "GetCaller"],
         "doorward.v1.WatchListService": ["GetSubject", "ListSubjects", "CountSubjects", "GetPhoto"],
         "grpc.health.v1.Health": ["Check", "Watch"],
         "grpc.reflection.v1alpha.ServerReflection": ["ServerReflectionInfo"],
     },
     Role.OPERATOR: {
-        "doorward.v1.EventService": ["ReviewMatch"],
+        "doorward.v1.AdminService": ["TestOutput"],
+        "doorward.v1.EventService": ["ReviewMatch", "TakeAlert", "PauseAlerts"],
         "doorward.v1.WatchListService": [
             "CreateSubject",
             "UpdateSubject",

@@ -41,6 +41,9 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
     ("grpc.keepalive_time_ms", 60_000),  # Frees the streams of a client whose network went.
+    # A fixed window: gRPC would widen it until each waiting upload held many megabytes here.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 2**20),
     ("grpc.so_reuseport", 0),  # Or two daemons would share a port without a word.
 ]
 
@@ -64,9 +67,7 @@ class RpcServer:
         self._admin = AdminService(status, access, self._cameras)
         self._events = EventService(watchlist, self._feed, metrics, clock)
         self._sessions = SessionService(access)
-        self._list = WatchListService(
-            watchlist, status.cameras, config.analysis_settings(), self._workers, metrics
-        )
+        self._list = WatchListService(watchlist, status.cameras, self._workers, metrics)
 
     async def __aenter__(self) -> Self:
         address = self._config.listen_address

@@ -9,7 +9,6 @@ from typing import TypeVar
 import msgspec
 
 from doorward.media.photos import decode_photo
-from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.stills import PhotoAnalyser
 from doorward.service.cameras import Cameras
 from doorward.service.explanation import explain
@@ -57,14 +56,12 @@ class WatchListService(WatchListServiceServicer):
         self,
         watchlist: WatchList,
         cameras: Cameras,
-        settings: AnalysisSettings,
         workers: Executor,
         metrics: Metrics,
     ) -> None:
         self._list = watchlist
         self._enrolment = Enrolment(watchlist)
         self._cameras = cameras
-        self._settings = settings
         self._workers = workers
         self._metrics = metrics
         self._explaining = asyncio.Lock()  # Each takes a core for seconds.
@@ -211,7 +208,7 @@ class WatchListService(WatchListServiceServicer):
     def _identify(self, image: bytes, author: str) -> list[pb.IdentifiedFace]:
         index = self._list.index
         # A new analyser each time, so that nothing is learnt from the people in the photo.
-        analyser = PhotoAnalyser(index.profile, index.gallery, self._settings)
+        analyser = PhotoAnalyser(index.profile, index.gallery, self._cameras.photo_settings())
         faces = []
         for sighting in analyser.analyse(decode_photo(image)):
             face = pb.IdentifiedFace(

@@ -12,7 +12,7 @@ const changes = new EventTarget();
 export const site = {
   online: true, // Whether events are arriving.
   status: null, // The latest GetStatusResponse.
-  alerts: [], // The newest matches that nobody has reviewed.
+  alerts: [], // The newest alerts that nobody has reviewed.
 };
 
 /** Calls `listener` with `site[name]` now, and again after each refresh. */
@@ -29,7 +29,7 @@ export function onEvent(listener, signal) {
 export const refreshStatus = refresher("status", () => call("GetStatus"));
 
 export const refreshAlerts = refresher("alerts", async () => {
-  const request = { verdict: "VERDICT_UNREVIEWED", pageSize: MOST_ALERTS };
+  const request = { verdict: "VERDICT_UNREVIEWED", alertsOnly: true, pageSize: MOST_ALERTS };
   return (await call("ListMatches", request)).events;
 });
 

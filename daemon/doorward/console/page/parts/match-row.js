@@ -11,6 +11,8 @@ const VERDICTS = {
   VERDICT_REJECTED: ["plain", "Not them"],
 };
 
+const HUSHES = { rules: "outside the rules", quiet: "quiet time", paused: "paused" };
+
 function verdictBadge({ verdict }) {
   return verdict in VERDICTS && badge(...VERDICTS[verdict]);
 }
@@ -22,9 +24,11 @@ export function matchRow({ id, time, match }) {
     el(".clip", el("small", recent(time), " · ", match.camera)),
     el(
       ".row.labels",
-      verdictBadge(match) || badge("bad", `${capital(match.strength)} match`),
+      verdictBadge(match) || badge(match.alert ? "bad" : "plain", `${capital(match.strength)} match`),
       match.category && badge("plain", match.category),
     ),
+    match.takenBy && !match.reviewer && el(".clip", el("small", "Taken by ", match.takenBy)),
+    match.hush && el(".clip", el("small", `No alert: ${HUSHES[match.hush]}`)),
   );
   return el(
     "li",

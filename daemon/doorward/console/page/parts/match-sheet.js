@@ -22,6 +22,7 @@ export async function matchSheet(id, { onJudged, next }) {
   const about = facts(
     ["Strength", [el("strong", `${capital(match.strength)} match. `), match.strengthNote]],
     ["Seen", [moment(time), ` at ${match.camera}`]],
+    ["Taken by", !match.reviewer && match.takenBy],
     ["Listed for", subject.reason && el("span.prose", subject.reason)],
   );
   const judged = match.verdict !== "VERDICT_UNREVIEWED";

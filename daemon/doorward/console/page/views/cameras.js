@@ -8,8 +8,9 @@ import { addCameraButton } from "../parts/add-camera.js";
 import { cameraTiles } from "../parts/camera-tiles.js";
 import { heading } from "../parts/controls.js";
 import { empty } from "../parts/messages.js";
+import { timeline } from "../parts/timeline.js";
 
-export function cameras({ signal }) {
+export async function cameras({ signal }) {
   const none = el(
     ".card",
     empty(
@@ -21,7 +22,8 @@ export function cameras({ signal }) {
   watch("status", (status) => (none.hidden = status.cameras.length > 0), signal);
   const tiles = cameraTiles(signal, details);
   tiles.classList.add("small");
-  return [heading("Cameras", may("CreateCamera") && addCameraButton()), none, tiles];
+  const title = heading("Cameras", may("CreateCamera") && addCameraButton());
+  return [title, none, tiles, await timeline(signal)];
 }
 
 function details({ visits, matches, unusableShare, zone }) {

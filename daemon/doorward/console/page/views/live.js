@@ -1,5 +1,6 @@
 // The view for a shift: every camera, and the alerts that wait for someone.
 
+import { call } from "../lib/api.js";
 import { el, fill, keyed } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { address } from "../lib/router.js";
@@ -9,6 +10,7 @@ import { heading } from "../parts/controls.js";
 import { firstRun } from "../parts/first-run.js";
 import { matchRow } from "../parts/match-row.js";
 import { empty } from "../parts/messages.js";
+import { pauseNotice } from "../parts/pause.js";
 
 const SHOWN = 8;
 
@@ -16,7 +18,7 @@ export async function live({ signal }) {
   const summary = el("span.quiet");
   watch("status", (status) => fill(summary, summarise(status)), signal);
   const left = el(".stack", await firstRun(signal), cameraTiles(signal));
-  return [heading("Live", summary), el(".columns.live", left, alerts(signal))];
+  return [heading("Live", summary), pauses(signal), el(".columns.live", left, alerts(signal))];
 }
 
 function summarise({ cameras, subjects, subjectsExpired }) {
@@ -24,6 +26,19 @@ function summarise({ cameras, subjects, subjectsExpired }) {
   const some = watched < cameras.length ? `${watched} of ` : "";
   const people = count(subjects - subjectsExpired, "person", "people");
   return cameras.length > 0 && `Watching ${some}${count(cameras.length, "camera")} for ${people}`;
+}
+
+/** Listed again with each status, since a pause ends with no event. */
+function pauses(signal) {
+  const node = el(".stack.banners");
+  const draw = keyed(node, pauseNotice);
+  const refresh = () =>
+    call("ListPauses").then(
+      (answer) => draw(answer.pauses),
+      () => {}, // The banner tells of a lost daemon.
+    );
+  watch("status", refresh, signal);
+  return node;
 }
 
 function alerts(signal) {

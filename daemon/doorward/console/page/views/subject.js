@@ -11,6 +11,7 @@ import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
 import { enrolForm } from "../parts/enrol-form.js";
 import { matchRow } from "../parts/match-row.js";
 import { badge, callout, empty, facts, toast } from "../parts/messages.js";
+import { askToPause, pauseNotice } from "../parts/pause.js";
 import { photoTray } from "../parts/photo-tray.js";
 import { enrolledFace } from "../parts/pictures.js";
 import { renew, subjectFields, termBadge } from "../parts/subject-parts.js";
@@ -19,14 +20,16 @@ export async function subject({ params: { id }, signal }) {
   const node = el(".stack");
 
   async function refresh() {
-    const [{ subject }, { events }] = await Promise.all([
+    const [{ subject }, { events }, { pauses }] = await Promise.all([
       call("GetSubject", { id }),
       call("ListMatches", { subjectId: id, pageSize: 5 }),
+      call("ListPauses", { subjectId: id }),
     ]);
     const expired = subject.state === "SUBJECT_STATE_EXPIRED";
     fill(
       node,
       heading(subject.name, actions(subject, refresh)),
+      pauses.map(pauseNotice),
       expired &&
         callout(
           "warn",
@@ -38,6 +41,7 @@ export async function subject({ params: { id }, signal }) {
 
   await refresh();
   onEvent(({ erasure }) => erasure?.subjectId === id && go("subjects"), signal);
+  onEvent(({ pause }) => pause?.subjectId === id && refresh(), signal);
   return node;
 }
 
@@ -46,6 +50,7 @@ function actions(subject, refresh) {
   return [
     may("UpdateSubject") && button("", "Edit", () => edit(subject, refresh)),
     may("RenewSubjects") && button("", "Renew", () => renew([id], refresh)),
+    may("PauseAlerts") && button("", "Pause alerts", () => askToPause(id)),
     may("ExportSubject") &&
       button("", "Export", () => download("ExportSubject", { id }, `subject-${id}.zip`)),
     may("DeleteSubject") && button(".danger", "Erase", () => erase(subject)),

@@ -1,0 +1,39 @@
+"""Keeps the record of when each camera was watched."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from doorward.store.coverage import Coverage, Span
+from doorward.store.database import StorageFailed
+
+SAVE_EVERY = timedelta(seconds=10)  # So a crash is put at most this much too early.
+
+
+class Timeline:
+    def __init__(self, coverage: Coverage, now: datetime) -> None:
+        self._coverage = coverage
+        self._open: dict[str, Span] = {}
+        self._ended: list[Span] = []
+        self._noted = self._saved = now
+
+    def note(self, states: Mapping[str, str], now: datetime) -> None:
+        """Each camera's state since the last call."""
+        # After a sleep or a step of the clock, nothing is known of the time between.
+        unbroken = timedelta() <= now - self._noted <= SAVE_EVERY
+        start, self._noted = self._noted if unbroken else now, now
+        before, self._open = self._open, {}
+        for camera, state in states.items():
+            if unbroken and camera in before and before[camera].state == state:
+                self._open[camera] = before.pop(camera)._replace(end=now)
+            else:
+                self._open[camera] = Span(camera, state, start, now)
+        self._ended += before.values()
+        if self._ended or abs(now - self._saved) >= SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        if spans := [*self._ended, *self._open.values()]:
+            with suppress(StorageFailed):  # The store reports that itself.
+                self._coverage.save(spans, self._noted)
+                self._ended, self._saved = [], self._noted
