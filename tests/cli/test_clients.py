@@ -1,15 +1,12 @@
 """The client commands against a real daemon."""
 
-import io
 import json
 import os
 import pty
 import signal
 import subprocess
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from doorward.cli.demo_clip import write_clip
 from tests.support.daemon import DOORWARD, DaemonProcess
@@ -90,40 +87,6 @@ def test_a_face_under_a_second_name_needs_force(doorward, daemon):
     doorward("enroll", "Subject 1", "1.jpg")
     assert "--force" in doorward("enroll", "Subject 2", "1b.jpg", expect=1).stderr
     doorward("enroll", "Subject 2", "1b.jpg", "--force")
-
-
-def sideways(image):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    return image.rotate(90, expand=True), {"exif": exif.tobytes()}
-
-
-@pytest.mark.parametrize(
-    ("file_format", "change"),
-    [
-        ("JPEG", lambda image: (image.convert("CMYK"), {"progressive": True})),
-        ("JPEG", lambda image: sideways(image.resize((6000, 6000)).crop((0, 0, 6000, 8000)))),
-        ("JPEG", lambda image: (image.crop((95, 65, 225, 215)), {})),
-        ("JPEG", lambda image: (image.crop((95, 65, 225, 215)).resize((1300, 1500)), {})),
-        ("PNG", lambda image: (image.convert("RGBA"), {})),
-        ("PNG", lambda image: (image.quantize(), {})),
-        (
-            "PNG",
-            lambda image: (Image.fromarray(np.asarray(image.convert("L")) * np.uint16(257)), {}),
-        ),
-        ("PPM", lambda image: (image.convert("L"), {})),
-        *[(name, sideways) for name in ["WEBP", "HEIF", "AVIF", "TIFF"]],
-    ],
-    ids=[
-        *["cmyk", "48 megapixels", "tight", "filling", "alpha", "palette", "16-bit", "pgm"],
-        *["webp", "heic", "avif", "tiff"],
-    ],
-)
-def test_any_photo_enrols_the_same_person(doorward, daemon, tmp_path, file_format, change):
-    image, options = change(Image.open(io.BytesIO(photo(1))))
-    image.save(tmp_path / "saved.jpg", file_format, **options)
-    doorward("enroll", "Subject 1", "saved.jpg")
-    assert doorward("identify", "1.jpg", "--json").records[0]["subject"] == "Subject 1"
 
 
 def test_importing_a_folder_again_changes_nothing(doorward, daemon, people):

@@ -4,9 +4,14 @@ from pathlib import Path
 
 import click
 
-from doorward.cli.options import embedder_option, json_option, profile_option, state_option
+from doorward.cli.options import (
+    embedder_option,
+    json_option,
+    parse_cameras,
+    profile_option,
+    state_option,
+)
 from doorward.cli.output import print_json, print_line
-from doorward.cli.serve import _cameras
 
 
 @click.command()
@@ -22,7 +27,7 @@ from doorward.cli.serve import _cameras
     "--camera",
     "cameras",
     multiple=True,
-    callback=_cameras,
+    callback=parse_cameras,
     metavar="NAME=URL",
     help="Another camera to try. Repeat it for more.",
 )

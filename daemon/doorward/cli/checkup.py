@@ -21,7 +21,7 @@ from doorward.matching.gallery import Gallery
 from doorward.pipeline.analyser import Analyser
 from doorward.pipeline.sighting import Sighting
 from doorward.pipeline.worker import CameraState, CameraStatus, CameraWorker
-from doorward.service.camera_settings import Values, joined
+from doorward.service.camera_settings import Values, planned
 from doorward.service.config import CameraConfig, Config, load_config
 from doorward.service.plain_words import ADVICE
 from doorward.service.tls import grpc_credentials
@@ -29,7 +29,6 @@ from doorward.store.audit import AuditTrail
 from doorward.store.cameras import CameraSettings
 from doorward.store.database import Database
 from doorward.store.store import FILE_NAME
-from doorward.watchlist.texts import fold
 
 AMPLE_WIDTH = 60  # Pixels across a face.
 _AMPLE_SHARE, _LEAST_SHARE = 0.8, 0.5  # Of visits, with a usable view.
@@ -79,7 +78,7 @@ def check_site(
     else:
         yield Result("models", Outcome.OK, f"The {profile.name} profile loads.")
 
-    trials = [_Trial(camera, config, profile) for camera in _cameras(config, stored)]
+    trials = [_Trial(camera, config, profile) for camera in planned(config, stored)]
     if trials:
         note(f"Watching for {counted(seconds, 'second')}: walk past each camera, as visitors do.")
         yield from _watch(trials, seconds)
@@ -101,13 +100,6 @@ def _stored_cameras(config: Config) -> Mapping[str, Values]:
         if fault := database.fault:
             raise DoorwardError(fault)
         return CameraSettings(database, AuditTrail(database, Clock())).all()
-
-
-def _cameras(config: Config, stored: Mapping[str, Values]) -> list[CameraConfig]:
-    cameras = [joined(each.name, stored.get(each.name, {}), each) for each in config.cameras]
-    taken = {fold(camera.name) for camera in cameras}
-    added = (name for name, values in stored.items() if "url" in values and fold(name) not in taken)
-    return cameras + [joined(name, stored[name], None) for name in added]
 
 
 class _Trial:

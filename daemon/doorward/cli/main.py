@@ -22,6 +22,7 @@ COMMANDS = {
     "list": ("subjects:list_subjects", "Show the watch list."),
     "forget": ("subjects:forget", "Erase a subject for good."),
     "watch": ("watch:watch", "Stream matches as they happen."),
+    "pause": ("pause:pause", "Hold one subject's alerts for a while."),
     "identify": ("identify:identify", "Check one photo against the watch list."),
     "explain": ("downloads:explain", "Draw what sets a subject apart."),
     "login": ("access:login", "Print a one-time link to the console."),

@@ -8,8 +8,9 @@ import msgspec
 
 from doorward.errors import DoorwardError
 from doorward.media.address import CameraAddress
-from doorward.service.config import CameraConfig
+from doorward.service.config import CameraConfig, Config
 from doorward.store.refusals import InvalidField
+from doorward.watchlist.texts import fold
 
 Values = Mapping[str, Any]  # By the keys of `CameraConfig`.
 
@@ -22,6 +23,16 @@ _LONGEST_URL = 2000
 def fixed_fields(configured: CameraConfig) -> list[str]:
     """The configuration always wins, so the API may set only what that leaves out."""
     return [*SOURCE_FIELDS, *(field for field in VIEW_FIELDS if getattr(configured, field))]
+
+
+def planned(config: Config, stored: Mapping[str, Values]) -> list[CameraConfig]:
+    """The cameras that the configuration and the API's stored values make together."""
+    configured = {camera.name: camera for camera in config.cameras}
+    taken = set(map(fold, configured))
+    added = [name for name in stored if "url" in stored[name] and fold(name) not in taken]
+    return [
+        joined(name, stored.get(name, {}), configured.get(name)) for name in [*configured, *added]
+    ]
 
 
 def joined(name: str, values: Values, configured: CameraConfig | None) -> CameraConfig:

@@ -13,7 +13,7 @@ from doorward.media.frame import Frame
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.service.alerts.rules import Rules
 from doorward.service.camera import Camera
-from doorward.service.camera_settings import Values, changed, fixed_fields, joined
+from doorward.service.camera_settings import Values, changed, fixed_fields, joined, planned
 from doorward.service.config import CameraConfig, Config
 from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
@@ -68,22 +68,15 @@ class Cameras:
         raise NotFound("There is no camera of that name. `doorward status` lists them.")
 
     def planned(self, config: Config) -> list[CameraConfig]:
-        """The cameras that `config` and the stored settings make together."""
-        configured = {camera.name: camera for camera in config.cameras}
-        stored, taken = self._store.cameras.all(), set(map(fold, configured))
-        added = [name for name in stored if "url" in stored[name] and fold(name) not in taken]
-        return [
-            joined(name, stored.get(name, {}), configured.get(name))
-            for name in [*configured, *added]
-        ]
+        return planned(config, self._store.cameras.all())
 
     def configure(self, config: Config) -> None:
         """Follow a new configuration. A camera whose source is the same stays connected."""
         with self._lock:
-            planned, before, after = self.planned(config), self._by_name, {}
+            wanted, before, after = self.planned(config), self._by_name, {}
             self._config = config
             self._configured = {camera.name: camera for camera in config.cameras}
-            for each in planned:
+            for each in wanted:
                 if camera := before.get(each.name):
                     camera.change(each, config.analysis_settings(each))
                 else:

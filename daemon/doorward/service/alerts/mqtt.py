@@ -48,7 +48,7 @@ class Mqtt:
                 # A new client each time: an old one would resend what may since have been erased.
                 async with self._new_client() as client:
                     await self._stay(client)
-            except aiomqtt.MqttError as error:
+            except (aiomqtt.MqttError, ValueError) as error:  # The second is a malformed host.
                 refused = isinstance(error, aiomqtt.MqttCodeError) and error.rc in _NOT_AUTHORISED
                 self.failure = _REFUSED if refused else _UNREACHABLE
             if (task := asyncio.current_task()) and task.cancelling():

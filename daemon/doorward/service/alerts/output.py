@@ -51,7 +51,7 @@ class Output:
         self._failure = ""
         self._news = asyncio.Event()
         self._in_flight: tuple[int, asyncio.Task[None]] | None = None
-        self._read = self._saved = 0
+        self._read = self._saved = -1  # Until the cursor is loaded.
         self._saved_at = clock.monotonic()
         self._sent_ahead: set[int] = set()
         self._unsaved: set[int] = set()
@@ -61,8 +61,6 @@ class Output:
         return self._transport.failure or self._failure
 
     async def run(self) -> None:
-        self._read, self._sent_ahead = self._store.cursors.load(self.config.name)
-        self._saved = self._read
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._transport.run())
             await self._deliver_all()
@@ -104,6 +102,9 @@ class Output:
                     await self._news.wait()
 
     async def _catch_up(self) -> None:
+        if self._read < 0:
+            self._read, self._sent_ahead = self._store.cursors.load(self.config.name)
+            self._saved = self._read
         events = self._store.events
         while page := events.after(max(self._read, events.span()[0]), PAGE):
             for event in page:

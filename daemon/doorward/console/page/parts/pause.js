@@ -11,7 +11,7 @@ export function pauseNotice({ subjectId, subjectName, endTime, note, author }) {
   return callout(
     "info",
     ["Alerts for ", el("bdi", subjectName), " are paused until ", recent(endTime)],
-    [", by ", el("bdi", author), note ? [": ", el("bdi", note), " "] : ". "],
+    [", by ", el("bdi", author), note && [" (", el("bdi", note), ")"], ". "],
     may("PauseAlerts") && button("", "End the pause", () => call("PauseAlerts", { subjectId })),
   );
 }
