@@ -1,10 +1,14 @@
 from collections import Counter
 
+import av
+import numpy as np
 import pytest
 
 from doorward.faces.portrait import portrait_face
 from doorward.faces.quality import Flaw
 from doorward.matching.gallery import Gallery
+from doorward.media.box import Box
+from doorward.media.frame import Frame
 from doorward.pipeline.analyser import Analyser
 from doorward.pipeline.settings import AnalysisSettings
 from tests.support.profiles import portrait
@@ -57,6 +61,15 @@ def test_someone_hidden_for_a_moment_is_still_the_same_visit(profile):
 
 def test_a_subject_who_takes_over_a_matched_track_gets_their_own_match(profile):
     assert subjects(Camera(profile, 1, 2).watch(*walk(1, 100, 200), *walk(2, 215, 300))) == [1, 2]
+
+
+def test_a_subjects_photo_on_the_wall_does_not_hide_the_subject(profile):
+    camera, frames = Camera(profile, 1), list(film(*[{1: 0}] * 5))
+    assert subjects(camera.play(frames)) == [1]
+    wall = frames[0].colour(Box(0, 0, 400, 360), (400, 360))
+    twice = av.VideoFrame.from_ndarray(np.hstack([wall, wall]), "rgb24")
+    [match] = camera.play([Frame(twice, 1.0, 1.0)])
+    assert match.box.x > 400
 
 
 def test_crossing_tracks_do_not_swap_names(profile):

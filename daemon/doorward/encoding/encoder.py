@@ -11,7 +11,7 @@ from doorward.encoding.patches import read_patches
 from doorward.encoding.projection import Projection, unit
 from doorward.faces.face import Face
 
-APPEARANCE_SHARE = 0.2  # Of a joined similarity. The embedding has the rest.
+APPEARANCE_SHARE = 0.1  # Of a joined similarity. The embedding has the rest.
 JOINED_DIRECTIONS = 128  # The most telling of the appearance's. More add nothing to an embedding.
 
 

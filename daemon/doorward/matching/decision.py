@@ -11,6 +11,7 @@ from doorward.matching.gallery import Gallery
 
 _DUPLICATE_RATE = 1e-5  # Of new people who are wrongly refused as already listed.
 _AMPLE_HEIGHT = 2.5  # Enough for a new photo, however well the profile knows faces apart.
+_MARGIN = 1.7  # Overstates each chance, as new people's tail is heavier than the reference's.
 _LOOKS, _USUAL_TRAVEL = 4.0, 1.5
 
 
@@ -36,7 +37,7 @@ def judge(
     mean, spread = background.expected(shortlist.templates, gallery, night)
     heights = (shortlist.similarities - mean) / spread
     best = int(heights.argmax())
-    tries = len(gallery) * (1 if travel is None else _independent_looks(travel))
+    tries = _MARGIN * len(gallery) * (1 if travel is None else _independent_looks(travel))
     score = _best_of(tries, background.reference.rarity(heights[best]))
     return Verdict(int(shortlist.keys[best]), score)
 

@@ -21,13 +21,14 @@ from doorward.pipeline.regions import Zone, search_regions
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.sighting import Sighting, TrackedFace
 from doorward.pipeline.track import pair_up
-from doorward.pipeline.visit import Pool, View, Visit
+from doorward.pipeline.visit import GAP, Pool, View, Visit
 
 FRAMES_A_SECOND = 5
-VISIT_GAP = 2.5  # Seconds out of sight that end a visit.
 MOST_FACES = 64  # In one frame: the largest are followed.
 _SIZE_TOLERANCE = 0.85  # A face of `min_face` pixels may be measured as this much narrower.
-_STILL_THE_SAME, _SURELY_THE_SAME = 0.2, 0.5  # HOG/LBP likeness, with and without a track's word.
+# The HOG/LBP likeness that shows one person: on an unbroken track, on a broken one, and on none.
+# In doubt a visit is split, since a subject's parts are joined again when they match.
+_STILL_THE_SAME, _THE_SAME_AGAIN, _SURELY_THE_SAME = 0.25, 0.35, 0.6
 
 
 class Analyser:
@@ -59,16 +60,16 @@ class Analyser:
         detections = self._detect(frame)
         earlier = list(self._visits)
         pairs = pair_up([v.track for v in earlier], [d.box for d in detections], frame.seconds)
-        for index, detection in enumerate(detections):
-            visit = earlier[pairs[index]] if index in pairs else None
-            self._follow(frame, detection, visit if visit in self._visits else None)
+        for index, paired in pairs.items():
+            self._follow(frame, detections[index], earlier[paired])
+        for index in sorted(set(range(len(detections))) - set(pairs)):
+            self._follow(frame, detections[index], None)
         sightings = []
         gallery = self._gallery()
-        for visit in list(self._visits):
-            if frame.seconds - visit.track.last_seen > VISIT_GAP:
-                sightings += self._end(visit)
-            elif visit.judged_against is not gallery:
-                sightings += self._decide(visit, gallery, frame)
+        for visit in [v for v in self._visits if frame.seconds - v.track.last_seen > GAP]:
+            sightings += self._end(visit)
+        for visit in [v for v in self._visits if v.judged_against is not gallery]:
+            sightings += self._decide(visit, gallery, frame)
         self._analysed_at = frame.seconds
         self.faces = tuple(
             TrackedFace(visit.track.box, visit.subject, visit.flaw)
@@ -93,11 +94,11 @@ class Analyser:
         min_face, zone = self._settings.min_face, Zone(self._settings.zone, frame.bounds)
         with self._stage("motion"):
             moved = self._motion.regions(frame)
-        in_view = [v.track for v in self._visits if v.track.last_seen == self._analysed_at]
-        regions = search_regions(moved, [track.box for track in in_view], min_face, zone.box)
-        for track in in_view:
-            if not any(track.box.overlap(box) for box in moved):
-                track.move_to(track.box, frame.seconds)  # Nothing changed, so it is still there.
+        in_view = [v for v in self._visits if v.track.last_seen == self._analysed_at]
+        regions = search_regions(moved, [v.track.box for v in in_view], min_face, zone.box)
+        for visit in in_view:
+            if not any(visit.track.box.overlap(box) for box in moved):
+                visit.stay(frame.seconds)
         if not regions:
             return []
         detect = self._profile.finder.detector.detect
@@ -123,13 +124,10 @@ class Analyser:
             return
         with self._stage("align"):
             face = self._profile.finder.examine(frame, detection)
+            if face is None:
+                return
             flaw = self._flaw_of(face)
-            view = self._view_of(face, frame) if face and not flaw else None
-        if face is None:
-            if visit:
-                visit.track.move_to(box, frame.seconds)
-                visit.flaw = flaw
-            return
+            view = None if flaw else self._view_of(face, frame)
         if view:
             visit = self._whose(view, visit)
         if visit is None:
@@ -140,9 +138,7 @@ class Analyser:
             visit.remember(view)
             self._pool(visit, face, view)
 
-    def _flaw_of(self, face: Face | None) -> Flaw | None:
-        if face is None:
-            return Flaw.NOT_CLEAR
+    def _flaw_of(self, face: Face) -> Flaw | None:
         small = face.quality.width < _SIZE_TOLERANCE * self._settings.min_face
         return face.quality.flaw or (Flaw.TOO_SMALL if small else None)
 
@@ -155,13 +151,21 @@ class Analyser:
         likeness = tracked.likeness_to(view) if tracked else None
         if tracked and likeness is not None and likeness >= _SURELY_THE_SAME:
             return tracked
-        unseen = [visit for visit in self._visits if visit.examined_at < view.seconds]
+        # A tracked face may have swapped with any other. A new one can only be a lost one.
+        unseen = [
+            visit
+            for visit in self._visits
+            if (visit.examined_at if tracked else visit.track.last_seen) < view.seconds
+        ]
         best = max(unseen, key=lambda visit: visit.likeness_to(view) or 0, default=None)
         if best and (best.likeness_to(view) or 0) >= _SURELY_THE_SAME:
             if tracked and likeness is None:
                 self._visits.remove(tracked)  # It was this same person, badly seen.
             return best
-        return tracked if likeness is None or likeness >= _STILL_THE_SAME else None
+        if tracked is None or likeness is None:
+            return tracked
+        unbroken = tracked.track.last_seen >= self._analysed_at
+        return tracked if likeness >= (_STILL_THE_SAME if unbroken else _THE_SAME_AGAIN) else None
 
     def _pool(self, visit: Visit, face: Face, view: View) -> None:
         if visit.subject is not None:
@@ -198,10 +202,10 @@ class Analyser:
         )
         if subject is None:
             return []
-        if twin := next((v for v in self._visits if v is not visit and v.subject == subject), None):
-            if twin.track.last_seen < frame.seconds:
-                self._visits.remove(twin)
-            return []  # The same visit, on a track that broke or in a reflection.
+        for other in self._visits:
+            if other.subject == subject and visit.continues(other, frame.seconds):
+                self._visits.remove(other)
+                return []  # Its match has gone out already.
         return [replace(visit.outcome, crop=crop_face(frame, box))]
 
     def _end(self, visit: Visit) -> list[Sighting]:

@@ -11,6 +11,7 @@ from doorward.media.box import Box
 from doorward.pipeline.sighting import Sighting
 from doorward.pipeline.track import Track
 
+GAP = 2.5  # Seconds out of sight that end a visit.
 _EMPHASIS = 4  # A view counts by this power of its weight: one good view outdoes many poor ones.
 _BETTER = 1.4  # A view this much better than the best so far is always worth encoding.
 _WORSE = 0.75  # One this much worse would hardly count.
@@ -39,6 +40,7 @@ class Visit:
         self._examined_height = 0  # As detected: a close look measures a small face differently.
         self.flaw: Flaw | None = None  # Of the latest view.
         self.first_usable_at: float | None = None
+        self._first_clear = self._last_clear = seconds  # When the face was known to be theirs.
         self.appearance: Floats | None = None  # Of the latest usable views.
         self.outcome: Sighting | None = None  # As things stand. None until a face is confirmed.
         self.judged_against: Gallery | None = None
@@ -73,9 +75,24 @@ class Visit:
         """None if there is no earlier view to compare it with."""
         return None if self.appearance is None else float(self.appearance @ view.appearance)
 
+    def stay(self, seconds: float) -> None:
+        """Nothing has moved here, so whatever was last seen is still there."""
+        self.track.move_to(self.track.box, seconds)
+        if self.flaw is None:
+            self._last_clear = seconds
+
+    def continues(self, other: "Visit", seconds: float) -> bool:
+        """Whether this could be `other` again, after its track broke or strayed.
+
+        Two faces that are clear at the same time are not: one may be a photo on the wall.
+        """
+        return other.track.last_seen < seconds or 0 < self._first_clear - other._last_clear < GAP
+
     def remember(self, view: View) -> None:
+        self._last_clear = view.seconds
         if self.appearance is None:
             self.appearance, self.first_usable_at = view.appearance, view.decoded_at
+            self._first_clear = view.seconds
         else:
             self.appearance = unit(self.appearance + view.appearance)
 
