@@ -14,7 +14,7 @@ def arrival(number, interval=INTERVAL):
 
 
 def drained(backlog):
-    return list(iter(lambda: backlog.take(0), None))
+    return list(iter(lambda: backlog.take(), None))
 
 
 def numbers(items):
@@ -45,7 +45,7 @@ def test_whatever_is_taken_is_fresh_decodable_and_accounted_for(interval, takes)
     backlog, items = Backlog(), []
     for now, count in enumerate(takes):
         backlog.add(arrival(now, interval))
-        taken = [item for _ in range(count if now % 90 > 40 else 0) if (item := backlog.take(0))]
+        taken = [item for _ in range(count if now % 90 > 40 else 0) if (item := backlog.take())]
         for number in numbers(taken):
             allowance = interval if number % interval == 0 else 0
             assert now - number <= STALE_SECONDS * RATE + allowance

@@ -71,10 +71,14 @@ class Backlog:
             self._awaiting_keyframe, self._unreported = False, 0
             self._changed.notify()
 
-    def take(self, timeout: float) -> Item | None:
+    def wait(self, timeout: float) -> None:
+        """Until there is something to take."""
         with self._changed:
             if not self._items:
                 self._changed.wait(timeout)
+
+    def take(self) -> Item | None:
+        with self._changed:
             return self._items.popleft() if self._items else None
 
     def _arrivals(self) -> list[Arrival]:

@@ -5,7 +5,8 @@ one's age is known, whatever the camera's timestamps say. The caller's thread de
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from doorward.clock import Clock
@@ -46,24 +47,31 @@ class Camera:
         self._timeline = Timeline()
         self._last_frame_arrived = clock.monotonic()
 
-    def events(self) -> Iterator[Event | None]:
-        """Connects, and runs until `stop`. With nothing to tell, it yields None each second."""
+    def events(
+        self, turn: Callable[[], AbstractContextManager[object]] = nullcontext
+    ) -> Iterator[Event | None]:
+        """Connects, and runs until `stop`. With nothing to tell, it yields None each second.
+
+        Each packet is chosen, decoded and yielded within `turn()`, so a wait there ages none.
+        """
         self._reader.start()
         last: Arrival | None = None  # The last packet decoded, while the decoder holds its state.
         alive = self._clock.monotonic()
         try:
             while True:
-                item = self._backlog.take(timeout=1)
-                if self._stopping.is_set():
-                    return
-                if isinstance(item, Arrival):
-                    last = item
-                    yield from self._decode(item)
-                else:
-                    if item and last:
-                        yield from self._decode(last, drain=True)
-                        last = None
-                    yield item
+                self._backlog.wait(timeout=1)
+                with turn():
+                    item = self._backlog.take()
+                    if self._stopping.is_set():
+                        return
+                    if isinstance(item, Arrival):
+                        last = item
+                        yield from self._decode(item)
+                    else:
+                        if item and last:
+                            yield from self._decode(last, drain=True)
+                            last = None
+                        yield item
                 now = self._clock.monotonic()
                 if isinstance(item, Break) and item.reason:
                     alive = now

@@ -1,7 +1,10 @@
 """The thread that watches one camera."""
 
 import logging
+import os
 import threading
+from collections import deque
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -88,7 +91,7 @@ class CameraWorker:
         self._thread.join(timeout)
 
     def _run(self) -> None:
-        for event in self._camera.events():
+        for event in self._camera.events(self._turn):
             self.last_progress = self._clock.monotonic()
             try:
                 self._handle(event)
@@ -97,6 +100,9 @@ class CameraWorker:
                     log.exception("Camera %r failed on a frame", self.name)
                 self._report(CameraStatus(CameraState.DOWN, _BROKEN))
         self._end_visits()
+
+    def _turn(self) -> AbstractContextManager[object]:
+        return _turns if self._load.excessive else nullcontext()
 
     def _handle(self, event: Event | None) -> None:
         match event:
@@ -177,3 +183,34 @@ class _Load:
         elif seconds - self._last_drop > RECOVERY_SECONDS:
             self._recent_drops = 0
         return dropped
+
+
+class Turns:
+    """Overloaded cameras work a few at a time, in the order in which they asked.
+
+    All at once, each frame would grow old while it was analysed. A plain semaphore would let one
+    camera keep its turn.
+    """
+
+    def __init__(self, at_once: int) -> None:
+        self._lock = threading.Lock()
+        self._free = at_once
+        self._waiting: deque[threading.Event] = deque()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._free:
+                self._free -= 1
+                return
+            self._waiting.append(called := threading.Event())
+        called.wait()
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            if self._waiting:
+                self._waiting.popleft().set()
+            else:
+                self._free += 1
+
+
+_turns = Turns(len(os.sched_getaffinity(0)) + 1)  # One may be waiting for Python's own lock.
