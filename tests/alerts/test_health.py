@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 
+from doorward.media.condition import Condition
 from doorward.media.frame import Frame
 from doorward.media.photos import decode_photo
 from doorward.pipeline.worker import CameraState, CameraStatus
@@ -13,6 +14,7 @@ from doorward.service.health import monitor as monitoring
 from doorward.service.health.damper import Damper, Trouble
 from doorward.store.records import HealthChange
 from doorward.watchlist.terms import Standing
+from tests.support.clips import write_clip
 from tests.support.people import photo
 from tests.support.rtsp import free_port, wait_for
 
@@ -85,6 +87,18 @@ def test_a_still_empty_room_is_no_trouble(watch, pixels, noise):
     assert watch.show(pixels, 60, noise) == []
 
 
+@pytest.mark.parametrize("preset", ["ultrafast", "veryfast"])
+@pytest.mark.parametrize("noise", [0, 2])
+def test_nor_is_one_that_has_been_through_an_encoder(tmp_path, preset, noise):
+    grain = np.random.default_rng(0).integers(-noise, noise + 1, (120, 160, 160, 1))
+    pictures = np.clip(ROOM[::2, ::2] + grain, 0, 255).astype(np.uint8)
+    clip = write_clip(tmp_path / "room.mp4", pictures, rate=2, keyframes=4, crf="23", preset=preset)
+    condition = Condition()
+    with av.open(clip) as video:
+        frames = list(video.decode(video=0))[::2]
+    assert {condition.look(Frame(frame, 0, 0), frame.time) for frame in frames} == {None}
+
+
 @pytest.mark.parametrize(("down", "up", "most"), [(1, 3, 1), (8, 8, 1), (20, 40, 7)])
 def test_a_camera_that_flaps_for_hours_is_soon_silent(down, up, most):
     damper, trouble = Damper(None, 0), Trouble("down", "")
@@ -122,3 +136,23 @@ def test_a_failing_output_is_told_to_the_others(watch, site, receiver):
     assert watch.show(ROOM, 20) == ["failing"]
     assert wait_for(receiver.messages)[0]["title"] == "Output home: failing"
     assert not site.outputs.get("home").backlog
+
+
+def test_a_log_that_cannot_be_written_is_told_without_it(watch, site, receiver, monkeypatch):
+    site.configure(f'[[webhooks]]\nname = "phone"\nurl = "{receiver.url}"')
+    monkeypatch.setattr(type(site.store), "fault", "The disk is full.")
+    monkeypatch.setattr(site.store.events, "add_health_change", lambda *_: None)
+    assert watch.show(ROOM, 10) == []
+    assert wait_for(receiver.messages)[0]["text"] == "Storage: failing. The disk is full."
+
+
+def test_it_is_cut_off_once_every_output_has_failed_for_a_minute(site, receiver):
+    receiver.answer = lambda body: 503
+    site.configure(f'[[webhooks]]\nname = "phone"\nurl = "{receiver.url}"')
+    site.see(site.enrol())
+    wait_for(lambda: site.outputs.get("phone").failing_since)
+    assert not site.outputs.cut_off()
+    site.pass_time(seconds=61)
+    assert site.outputs.cut_off()
+    receiver.answer = lambda body: 200
+    wait_for(lambda: not site.outputs.cut_off())

@@ -1,11 +1,12 @@
 """Whether a camera that sends pictures can see anything in them."""
 
+from collections import deque
 from enum import StrEnum
 
 import cv2
 import numpy as np
 
-from doorward.arrays import Pixels
+from doorward.arrays import Floats, Pixels
 from doorward.media.frame import Frame
 
 BLIND_SECONDS = 10.0  # Longer than a passer-by blocks the lens, or night vision takes to come on.
@@ -15,7 +16,9 @@ _COLUMNS = 128  # About this many pixels of each row are sampled.
 _GRID, _CELL = 8, 6  # The sample is judged as 8 × 8 cells of 6 × 6 points.
 _DARKEST = 32  # Black is 16 in most streams.
 _DETAIL = 4.0  # The spread of grey levels in a cell that shows something.
-_NOISE = 8.0  # A cell that changes by more than this has moved.
+# Noise changes many pixels a little, again and again. An encoder that refines a still picture does
+# so only once or twice.
+_NOISE_LEVELS, _NOISE_SHARE, _NOISE_SECONDS = 8, 0.3, 60.0
 _HABIT = 5  # Looks that show what is usual for a camera.
 
 
@@ -34,7 +37,8 @@ class Condition:
 
     def __init__(self) -> None:
         self._previous: Pixels = np.empty((0, 0), np.uint8)
-        self._detailed_looks = self._noisy_looks = 0
+        self._detailed_looks = 0
+        self._noisy_looks: deque[float] = deque(maxlen=_HABIT)
         self._since: dict[Blindness, float] = {}
 
     def look(self, frame: Frame, now: float) -> Blindness | None:
@@ -44,12 +48,15 @@ class Condition:
         detail = np.mean(cells.std(axis=(1, 3)) > _DETAIL)
         self._detailed_looks += bool(detail > 0.5)
         if sample.shape == previous.shape:
-            change = _cells(np.abs(sample.astype(np.float32) - previous)).mean(axis=(1, 3))
-            self._noisy_looks += bool(np.mean((change > 0) & (change < _NOISE)) > 0.5)
+            change = cv2.absdiff(sample, previous)
+            if np.mean((change > 0) & (change < _NOISE_LEVELS)) > _NOISE_SHARE:
+                self._noisy_looks.append(now)
+        looks = self._noisy_looks
+        was_noisy = len(looks) == _HABIT and looks[-1] - looks[0] <= _NOISE_SECONDS
         signs = {
             Blindness.DARK: np.percentile(cells, 99) < _DARKEST,
             Blindness.COVERED: detail < 0.1 and self._detailed_looks >= _HABIT,
-            Blindness.FROZEN: np.array_equal(sample, previous) and self._noisy_looks >= _HABIT,
+            Blindness.FROZEN: np.array_equal(sample, previous) and was_noisy,
         }
         self._since = {kind: self._since.get(kind, now) for kind, seen in signs.items() if seen}
         for kind, since in self._since.items():
@@ -58,7 +65,7 @@ class Condition:
         return None
 
 
-def _cells(sample: np.ndarray) -> np.ndarray:
+def _cells(sample: Pixels) -> Floats:
     side = _GRID * _CELL
     points = cv2.resize(sample.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
-    return points.reshape(_GRID, _CELL, _GRID, _CELL)
+    return np.asarray(points, np.float32).reshape(_GRID, _CELL, _GRID, _CELL)
