@@ -1,11 +1,14 @@
-"""Runs the speed benchmarks in turn, each in a process of its own: all, or those named."""
+"""Runs the speed benchmarks in turn, each in a process of its own: all, or those named.
+
+The long ones, `kills` and `soak`, run only when named.
+"""
 
 import subprocess
 import sys
 
 NAMES = (
     "video cameras detector descriptor one_against_all tree lars "
-    "latency enrolment importing startup pages"
+    "latency enrolment importing startup pages webhook overload"
 )
 
 for name in sys.argv[1:] or NAMES.split():

@@ -1,6 +1,5 @@
 """The files that hold the arrays this project trains."""
 
-import zipfile
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -25,7 +24,7 @@ class Trained:
                 if file["format"] != FORMAT:
                     raise ValueError(f"it has format {file['format']}, not {FORMAT}")
                 return cls(**{f.name: _floats_as(np.float32, file[f.name]) for f in fields(cls)})
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        except Exception as error:  # Damage surfaces from zip, zlib and NumPy's parser alike.
             message = f"The model file {path} cannot be read ({error}): install doorward again."
             raise DoorwardError(message) from error
 
