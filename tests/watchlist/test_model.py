@@ -18,7 +18,7 @@ from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.stills import PhotoAnalyser
 from doorward.store.audit import Origin
 from doorward.store.refusals import InvalidField
-from doorward.watchlist.enrolment import PhotoRefused
+from doorward.watchlist.enrolment import Offer, PhotoRefused, Upload
 from tests.support.faces_of import classic
 from tests.support.people import photo
 from tests.support.profiles import portrait
@@ -65,8 +65,9 @@ class ListMachine(RuleBasedStateMachine):
     @precondition(lambda self: self.model)
     @rule(data=st.data(), take=st.integers(0, 2))
     def add_a_photo(self, data, take):
-        name, entry, _ = self.pick(data)
-        self.site.enrol(name, photo(entry.person, take, SIDE))
+        _, entry, subject = self.pick(data)
+        offer = Offer([Upload(photo(entry.person, take, SIDE))])
+        self.site.enrolment.add_photos(subject.id, offer, Origin("local"))
         entry.takes = list(dict.fromkeys([*entry.takes, take]))
 
     @precondition(lambda self: self.model)

@@ -60,6 +60,16 @@ def test_renewal_brings_an_entry_back_and_stops_its_erasure(site, subject):
     assert site.list.matchable(subject.key) == renewed
 
 
+def test_enrolling_an_expired_name_needs_a_new_expiry(site, subject):
+    site.clock.run(days=366)
+    site.sweep()
+    with pytest.raises(InvalidField, match="has expired"):
+        site.enrol(subject.name, photo(1, take=1))
+    assert site.list.roster.get(subject.id).photos == subject.photos
+    site.enrol(subject.name, photo(1, take=1), expires=site.clock.now() + timedelta(days=1))
+    assert site.searched_for(subject)
+
+
 def test_an_expired_subject_cannot_be_listed_twice(site, subject):
     site.clock.run(days=366)
     site.sweep()

@@ -22,6 +22,7 @@ from doorward.store.database import new_id
 from doorward.store.records import NewPhoto, PhotoEntry, Subject
 from doorward.store.refusals import InvalidField, LimitReached
 from doorward.watchlist.portraits import keep_portrait
+from doorward.watchlist.terms import Standing
 from doorward.watchlist.texts import checked
 from doorward.watchlist.watchlist import Details, NameTaken, WatchList
 
@@ -115,7 +116,13 @@ class Enrolment:
                 return self._list.revised(self._blank(origin), {"expires": None, **details})
             if not allow_existing:
                 raise NameTaken(listed)
-            return self._list.revised(listed, {**details, "name": listed.name})
+            revised = self._list.revised(listed, {**details, "name": listed.name})
+            if self._list.standing(revised) is Standing.EXPIRED:  # No camera would look for them.
+                raise InvalidField(
+                    f'The entry for "{listed.name}" has expired, and no longer matches. '
+                    "To renew it, give a new expiry date."
+                )
+            return revised
 
         return self._take(subject, offer, origin)
 
