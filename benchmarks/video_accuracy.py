@@ -1,6 +1,7 @@
 """Hits and false alerts for visits in video."""
 
 import csv
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -15,21 +16,25 @@ SIGNERS = DATA / "signers"
 
 
 def crowd_lists(name, frames, size, lists, rate):
-    """Random lists of the crowd's people, each watched by a new camera."""
+    """Random lists of the crowd's people, each watched by a new camera.
+
+    A name on a face that has no label, such as a reflection, is neither a hit nor wrong.
+    """
     rng = np.random.default_rng(0)
     order = rng.permutation(crowd.PEOPLE)
-    hits = wrong = strangers = 0
+    hits, mistakes = 0, []
     for turn in range(lists):
         listed = [order[turn]] if size == 1 else rng.choice(crowd.PEOPLE, size, replace=False)
         gallery = crowd.gallery_of(name, map(int, listed))
         # Starting a few frames in makes the analyser see other frames each time.
         sightings = crowd.watch(name, gallery, frames[turn % 6 :], false_alert_rate=rate)
         tally = crowd.tally(sightings)
-        hits, wrong = hits + len(tally.named), wrong + tally.wrong
-        strangers += len(crowd.PEOPLE) - size
+        hits += len(tally.named)
+        named_as = {(crowd.who(each.box, each.seconds), each.subject) for each in sightings}
+        mistakes += [pair for pair in named_as if None not in pair and pair[0] != pair[1]]
     print(
         f"{name}, crowd, {lists} lists of {size}, rate {rate}: {hits} of {lists * size} named, "
-        f"{wrong} wrong names among {strangers} strangers",
+        f"{len(mistakes)} wrong names in {lists * len(crowd.PEOPLE)} passes: {Counter(mistakes)}",
         flush=True,
     )
 

@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 from doorward.encoding.reference import Reference
 from doorward.matching.background import Background
-from doorward.matching.decision import already_listed, judge, judge_still, resembles
+from doorward.matching.decision import Looks, already_listed, judge, judge_still, resembles
 from doorward.matching.gallery import Gallery
 from doorward.matching.matcher import unit_rows
 
@@ -68,6 +68,17 @@ def test_a_subjects_missed_visits_do_not_hide_them():
     assert judge(again(rng, subject, 0.35), gallery, background).subject_at(0.001) == 0
 
 
+@pytest.mark.parametrize(("visits", "every"), [(5, 1), (400, 10)])
+def test_visits_before_enrolment_do_not_hide_a_subject(visits, every):
+    rng = np.random.default_rng(0)
+    [regular] = people(rng, 1)
+    gallery, background = listed(people(rng, 1)), Background(REFERENCE)
+    for turn, stranger in enumerate(people(rng, visits)):
+        background.learn(stranger if turn % every else again(rng, regular, 0.7), gallery, False)
+    gallery = gallery.with_subject(1, regular[None])
+    assert judge(again(rng, regular, 0.6), gallery, background).subject_at(0.001) == 1
+
+
 def test_several_looks_do_not_multiply_a_strangers_chance():
     rng, rate, matched = np.random.default_rng(0), 0.05, []
     gallery, background = listed(people(rng, 50)), Background(REFERENCE)
@@ -77,7 +88,8 @@ def test_several_looks_do_not_multiply_a_strangers_chance():
         looks = unit_rows(np.cumsum([again(rng, stranger, 0.7) for _ in range(15)], axis=0))
         travels = np.cumsum([0, *np.arccos(np.vecdot(looks[:-1], looks[1:]))])
         verdicts = [
-            judge(x, gallery, background, travel=t) for x, t in zip(looks, travels, strict=True)
+            judge(x, gallery, background, looks=Looks(t, 1))
+            for x, t in zip(looks, travels, strict=True)
         ]
         matched.append(any(verdict.subject_at(rate) is not None for verdict in verdicts))
     assert 0 < np.mean(matched) <= rate
@@ -89,6 +101,14 @@ def test_someone_listed_under_several_names_does_not_hide_behind_them(entries):
     [person] = people(rng, 1)
     gallery = listed(np.array([again(rng, person, 0.9) for _ in range(entries)]))
     assert judge(again(rng, person, 0.65), gallery, Background(REFERENCE)).score > 3
+
+
+def test_a_poor_view_must_be_more_alike():
+    rng = np.random.default_rng(0)
+    [subject] = subjects = people(rng, 1)
+    asked = again(rng, subject, 0.5), listed(subjects), Background(REFERENCE)
+    good, poor = (judge(*asked, looks=Looks(0, weight)).score for weight in (0.9, 0.15))
+    assert good > poor + 1
 
 
 def test_an_empty_list_matches_nobody():

@@ -63,6 +63,11 @@ def test_a_subject_who_takes_over_a_matched_track_gets_their_own_match(profile):
     assert subjects(Camera(profile, 1, 2).watch(*walk(1, 100, 200), *walk(2, 215, 300))) == [1, 2]
 
 
+def test_a_still_face_that_is_replaced_is_looked_at_at_once(profile):
+    first, second = Camera(profile, 1, 2).watch(*[{1: 300}] * 3, *[{2: 300}] * 3)
+    assert (first.subject, second.subject, second.seconds) == (1, 2, 0.6)
+
+
 def test_a_subjects_photo_on_the_wall_does_not_hide_the_subject(profile):
     camera, frames = Camera(profile, 1), list(film(*[{1: 0}] * 5))
     assert subjects(camera.play(frames)) == [1]

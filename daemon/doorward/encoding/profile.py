@@ -1,7 +1,7 @@
 """The two sets of models that doorward can run on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ from doorward.catalog import BUNDLED, Catalog, MissingModel
 from doorward.encoding.embedder import Embedder
 from doorward.encoding.encoder import Encoder
 from doorward.encoding.projection import Projection
-from doorward.encoding.reference import Reference
+from doorward.encoding.reference import Reference, Sway
 from doorward.encoding.settings import ProfileName
 from doorward.errors import DoorwardError
 from doorward.faces.cascade import FernCascade
@@ -30,6 +30,7 @@ CLASSIC_NOTICE = (
     "finds: run `doorward models fetch` to get that, or choose classic to hide this notice."
 )
 DEFAULT_EMBEDDER = "mobilefacenet"
+_NEURAL_SWAY = Sway(variance=0.3, poor_view=0.0)  # An embedding heeds the camera less.
 _RECIPE = b"1"  # Raise it when a change to the code changes templates, so that they are remade.
 
 
@@ -81,7 +82,10 @@ def load_profile(
             )
     digest = hashlib.sha256(b"".join([_RECIPE, *(path.read_bytes() for path in shaping)]))
     model_id = f"{name}-{digest.hexdigest()[:16]}"
-    profile = Profile(name, model_id, finder, encoder, Reference.load(statistics))
+    reference = replace(
+        Reference.load(statistics), sway=_NEURAL_SWAY if encoder.embedder else Sway()
+    )
+    profile = Profile(name, model_id, finder, encoder, reference)
     profile.encode(finder.cropped(Photo(np.zeros((64, 64, 3), np.uint8))))  # Loads the kernels.
     return profile
 

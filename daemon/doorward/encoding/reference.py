@@ -3,11 +3,19 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from doorward.arrays import Floats
 from doorward.trained import Trained
+
+
+class Sway(NamedTuple):
+    """How far a camera can lift strangers' similarities, in units of their spread."""
+
+    variance: float = 1.0  # Of the lift, from one camera to the next.
+    poor_view: float = 2.0  # What the poorest view adds: blur makes everyone a little alike.
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Reference(Trained):
     tail_heights: Floats  # (k,), rising: standard deviations above the mean.
     tail_rarities: Floats  # (k,): −log10 of the share of strangers that reach each height.
     least_own_height: Floats  # (): nearly every other photo of one person stands this high.
+    sway: Sway = Sway()  # noqa: RUF009 (it is immutable)
 
     def rarity(self, height: float) -> float:
         """−log10 of the chance that one stranger reaches `height` against one subject.

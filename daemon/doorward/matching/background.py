@@ -7,14 +7,13 @@ in memory only, and a similarity is measured against what those visits reach.
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.arrays import Floats, Integers
 from doorward.encoding.reference import Reference
 from doorward.matching.gallery import Gallery
 from doorward.matching.matcher import Reals
 
-# Before anything is seen, a camera lifts strangers' similarities by an unknown amount. These are
-# its mean and variance, in units of the spread among strangers.
-LIFT, LIFT_VARIANCE = 1.0, 1.0
+# Heights are in units of the spread of strangers' similarities.
+LIFT = 1.0  # What a camera of which nothing is known is expected to add to them.
 WIDENING = 0.3  # A camera that lifts them also widens their variance, by about this share.
 UNLISTED_VARIANCE = 0.15  # The doubt that no list settles: its photos may be from elsewhere.
 REPEATS = 3  # Visits that are worth one independent look, since the same people come back.
@@ -22,6 +21,7 @@ PRIOR_WORTH = 20  # Observations that a believed variance is worth.
 TWIN = 7.5  # Entries this many deviations alike are one person listed twice, not two strangers.
 MEMORY = 2000  # Visits. Older ones fade, so that the moments follow the seasons.
 CLIP = 2.5  # A visit is learned as no closer than this to any subject, in case it was theirs.
+FAMILIAR = 2.5  # Visits whose variance along a new subject is this many times wider include theirs.
 
 
 class _Visits:
@@ -44,19 +44,21 @@ class Background:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self._by_night = {night: _Visits(len(reference.mean)) for night in (False, True)}
+        self._listed: Integers = np.empty(0, np.int64)
 
     def expected(self, templates: Floats, gallery: Gallery, night: bool) -> tuple[Reals, Reals]:
         """The mean and spread of strangers' similarities to a shortlist's `templates`."""
+        self._follow(gallery)
         usual = templates @ self.reference.mean
         variance = _along(templates, self.reference.covariance)
-        spread = np.sqrt(variance)
+        spread, belief = np.sqrt(variance), 1 / self.reference.sway.variance
 
         # The other subjects may have been enrolled from this camera, so they show the worst case.
         others, listed, among_listed = _among_others(templates, gallery, usual + TWIN * spread)
-        mean = np.maximum(_blend(usual + LIFT * spread, 1 / LIFT_VARIANCE, listed, others), usual)
+        mean = np.maximum(_blend(usual + LIFT * spread, belief, listed, others), usual)
         wider = _blend(variance, PRIOR_WORTH, among_listed, np.maximum(others - 1, 0))
         variance = np.maximum(wider, variance)
-        doubt = 1 / (1 / LIFT_VARIANCE + others)
+        doubt = 1 / (belief + others)
         variance = variance * (1 + WIDENING * doubt)
         doubt += UNLISTED_VARIANCE
 
@@ -69,12 +71,44 @@ class Background:
 
     def learn(self, template: Floats, gallery: Gallery, night: bool) -> None:
         """Take in a visit that was not matched."""
+        self._follow(gallery)
         shortlist = gallery.search(template)
         if len(shortlist.keys):
             mean, spread = self.expected(shortlist.templates, gallery, night)
             excess = max(shortlist.similarities[0] - mean[0] - CLIP * spread[0], 0)
             template = template - np.float32(excess) * shortlist.templates[0]
         self._by_night[night].add(template)
+
+    def _follow(self, gallery: Gallery) -> None:
+        """A new subject may have come by as a stranger, and those visits would hide them."""
+        if gallery.keys is self._listed:
+            return
+        newcomers = np.setdiff1d(gallery.keys, self._listed, assume_unique=True)
+        self._listed = gallery.keys
+        for night, visits in self._by_night.items():
+            for key in newcomers if visits.count else ():
+                if not self._unlearn(visits, gallery.template(key)):
+                    self._by_night[night] = _Visits(len(visits.mean))
+                    break
+
+    def _unlearn(self, visits: _Visits, template: Floats) -> bool:
+        """Take out the visits that resembled `template`. False if those were most of them.
+
+        Along it they form a far cluster, which shows as more variance than strangers have.
+        """
+        spread = np.sqrt(_along(template, self.reference.covariance))
+        lift = template @ (visits.mean - self.reference.mean) / spread
+        if lift > TWIN / 2:
+            return False
+        direction = visits.covariance @ template
+        variance = template @ direction
+        if variance > FAMILIAR * spread**2:
+            excess = variance - (1 + WIDENING) * spread**2
+            direction /= variance
+            visits.covariance -= excess * np.outer(direction, direction)
+            visits.mean -= min(excess / spread / (TWIN - lift), max(lift, 0) * spread) * direction
+            visits.count = min(visits.count, REPEATS * PRIOR_WORTH)  # A wrong guess soon fades.
+        return True
 
 
 def _among_others(templates: Floats, gallery: Gallery, twins: Reals) -> tuple[Reals, Reals, Reals]:

@@ -13,6 +13,12 @@ _DUPLICATE_RATE = 1e-5  # Of new people who are wrongly refused as already liste
 _AMPLE_HEIGHT = 2.5  # Enough for a new photo, however well the profile knows faces apart.
 _MARGIN = 1.7  # Overstates each chance, as new people's tail is heavier than the reference's.
 _LOOKS, _USUAL_TRAVEL = 4.0, 1.5
+_AMPLE_WEIGHT = 0.6
+
+
+class Looks(NamedTuple):
+    travel: float  # The angle through which the pooled template has moved, added up.
+    weight: float  # Of the best view in the pool.
 
 
 class Verdict(NamedTuple):
@@ -28,17 +34,21 @@ def judge(
     gallery: Gallery,
     background: Background,
     night: bool = False,
-    travel: float | None = None,
+    looks: Looks | None = None,
 ) -> Verdict:
-    """Judge a still or, given the `travel` of its pooled template, one of a visit's looks."""
+    """Judge a still or, given its `looks` so far, a visit's pooled template."""
     shortlist = gallery.search(template)
     if not len(shortlist.keys):
         return Verdict(None, 0.0)
     mean, spread = background.expected(shortlist.templates, gallery, night)
     heights = (shortlist.similarities - mean) / spread
     best = int(heights.argmax())
-    tries = _MARGIN * len(gallery) * (1 if travel is None else _independent_looks(travel))
-    score = _best_of(tries, background.reference.rarity(heights[best]))
+    height, tries = float(heights[best]), _MARGIN * len(gallery)
+    if looks:
+        # The background knows visits at their best, and their earlier looks are poorer.
+        height -= background.reference.sway.poor_view * max(1 - looks.weight / _AMPLE_WEIGHT, 0)
+        tries *= _independent_looks(looks.travel)
+    score = _best_of(tries, background.reference.rarity(height))
     return Verdict(int(shortlist.keys[best]), score)
 
 

@@ -99,6 +99,10 @@ class Gallery:
     def __contains__(self, key: int) -> bool:
         return key in self._tree
 
+    @property
+    def keys(self) -> Integers:
+        return self._tree.keys
+
     def template(self, key: int) -> Floats:
         """The mean of the subject's samples, at unit length."""
         return self._tree.template(key)

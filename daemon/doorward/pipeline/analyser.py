@@ -190,7 +190,7 @@ class Analyser:
             return []  # A match's crop must show the face that was matched.
         pool, visit.judged_against = visit.pool, gallery
         with self._stage("search"):
-            verdict = judge(pool.template, gallery, self.background, pool.night, pool.travel)
+            verdict = judge(pool.template, gallery, self.background, pool.night, pool.looks)
         subject = verdict.subject_at(self._settings.false_alert_rate)
         visit.outcome = Sighting(
             subject,

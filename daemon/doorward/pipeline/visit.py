@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from doorward.arrays import Floats
 from doorward.encoding.projection import unit
 from doorward.faces.quality import Flaw
+from doorward.matching.decision import Looks
 from doorward.matching.gallery import Gallery
 from doorward.media.box import Box
 from doorward.pipeline.sighting import Sighting
@@ -38,6 +39,7 @@ class Visit:
         self.track = Track(box, seconds)
         self.examined_at = seconds
         self._examined_height = 0  # As detected: a close look measures a small face differently.
+        self._still_at = -math.inf
         self.flaw: Flaw | None = None  # Of the latest view.
         self.first_usable_at: float | None = None
         self._first_clear = self._last_clear = seconds  # When the face was known to be theirs.
@@ -56,6 +58,8 @@ class Visit:
 
     def needs_a_look(self, box: Box, seconds: float) -> bool:
         """Whether the next box of an unbroken track may show something new."""
+        if self._still_at == self.track.last_seen < seconds:
+            return True  # A sudden change may be another face in the same place.
         waited = seconds - self.examined_at
         if self.subject is not None:
             return waited > _SETTLED_WAIT
@@ -78,6 +82,7 @@ class Visit:
     def stay(self, seconds: float) -> None:
         """Nothing has moved here, so whatever was last seen is still there."""
         self.track.move_to(self.track.box, seconds)
+        self._still_at = seconds
         if self.flaw is None:
             self._last_clear = seconds
 
@@ -103,24 +108,24 @@ class Pool:
     def __init__(self, view: View, template: Floats, *, night: bool) -> None:
         self.template = template
         self.night = night
-        self.travel = 0.0  # The angle through which the template has moved, added up.
+        self.looks = Looks(travel=0.0, weight=view.weight)
         self._sum = view.weight**_EMPHASIS * template
         self._last = view
-        self._best_weight = view.weight
         self._wait = _FIRST_WAIT
 
     def wants(self, view: View, *, eagerly: bool) -> bool:
-        if view.weight > _BETTER * self._best_weight:
+        if view.weight > _BETTER * self.looks.weight:
             return True
         return (
-            view.weight > _WORSE * self._best_weight
+            view.weight > _WORSE * self.looks.weight
             and view.seconds - self._last.seconds > (self._wait / 4 if eagerly else self._wait)
             and float(view.appearance @ self._last.appearance) < _ALIKE
         )
 
     def add(self, view: View, template: Floats) -> None:
-        self._wait = _FIRST_WAIT if view.weight > self._best_weight else min(2 * self._wait, 5)
+        self._wait = _FIRST_WAIT if view.weight > self.looks.weight else min(2 * self._wait, 5)
         self._sum = self._sum + view.weight**_EMPHASIS * template
         before, self.template = self.template, unit(self._sum)
-        self.travel += math.acos(min(float(before @ self.template), 1))
-        self._last, self._best_weight = view, max(view.weight, self._best_weight)
+        step = math.acos(min(float(before @ self.template), 1))
+        self.looks = Looks(self.looks.travel + step, max(view.weight, self.looks.weight))
+        self._last = view
