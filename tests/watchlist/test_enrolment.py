@@ -103,7 +103,7 @@ def test_a_face_unlike_the_subject_needs_force(site, monkeypatch):
     assert site.enrol("Subject 1", photo(2), force=True).photos_added == 1
 
 
-@pytest.mark.parametrize("name", ["", "  ", "two\nlines", "\x1b[31m", "n" * 201])
+@pytest.mark.parametrize("name", ["", "  ", "\u200b", "two\nlines", "\x1b[31m", "n" * 201])
 def test_a_name_must_be_one_line_of_text(site, name):
     with pytest.raises(InvalidField, match="name"):
         site.enrol(name, photo(1))

@@ -45,7 +45,8 @@ def portrait_face(finder: FaceFinder, picture: Picture, box: Box | None = None) 
     else:
         face = max(faces, key=lambda face: face.box.overlap(box))
         if face.box.intersection(box).area < 0.3 * min(face.box.area, max(box.area, 1)):
-            raise UnusablePhoto("The box holds no face: choose one of those found.", boxes)
+            cure = "choose one of those found" if len(faces) > 1 else "leave the box out"
+            raise UnusablePhoto(f"The box holds no face: {cure}.", boxes)
     if flaw := face.quality.flaw:
         raise UnusablePhoto(
             f"The face is {flaw}: use a sharp, well-lit photo taken from the front.", boxes
