@@ -26,7 +26,7 @@ from doorward.faces.yunet import YuNet
 from doorward.media.picture import Photo
 
 CLASSIC_NOTICE = (
-    "Running the classic profile, which misses about half of the people that the neural one "
+    "Running the classic profile, which misses many of the people that the neural one "
     "finds: run `doorward models fetch` to get that, or choose classic to hide this notice."
 )
 DEFAULT_EMBEDDER = "mobilefacenet"
