@@ -56,8 +56,9 @@ def fill_log(state: Path, count: int, now: datetime) -> None:
             strict=True,
         )
         database.executemany(
-            "INSERT INTO events (id, time, camera, subject_id, verdict, detail, node, crop) "
-            f"VALUES (?, ?, ?, ?, ?, ?, 'benchmark', zeroblob({CROP_BYTES}))",
+            "INSERT INTO events (id, time, camera, subject_id, verdict, detail, node, kind, "
+            "alert, crop) "
+            f"VALUES (?, ?, ?, ?, ?, ?, 'benchmark', 'match', 1, zeroblob({CROP_BYTES}))",
             ((new_id(), *row, detail) for row in rows),
         )
 

@@ -18,7 +18,8 @@ def test_overloaded_cameras_are_served_in_rotation_however_eager():
         for number, thread in enumerate(cameras, 1):
             thread.start()
             wait_for(lambda number=number: len(turns._waiting) == number)
-        assert not served
+        assert turns.contested and not served
     for thread in cameras:
         thread.join()
     assert served == list("abcabc")
+    assert not turns.contested

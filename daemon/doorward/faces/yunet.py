@@ -55,15 +55,23 @@ class YuNet:
         for level, stride in enumerate(STRIDES):
             is_face, is_object, boxes, points = outputs[4 * level : 4 * level + 4]
             squared = (is_face * is_object).ravel()
+            [anchors] = (squared > least**2).nonzero()
+            if not len(anchors):
+                continue
             x_step, y_step = stride * region.width / width, stride * region.height / height
-            for anchor in np.flatnonzero(squared > least**2).tolist():
+            offsets = points[0, anchors].reshape(-1, 5, 2) @ (x_step, 1j * y_step)
+            for anchor, square, (dx, dy, log_width, log_height), marks in zip(
+                anchors.tolist(),
+                squared[anchors].tolist(),
+                boxes[0, anchors].tolist(),
+                offsets,
+                strict=True,
+            ):
                 row, column = divmod(anchor, batch.shape[3] // stride)
                 x, y = region.x + column * x_step, region.y + row * y_step
-                dx, dy, log_width, log_height = boxes[0, anchor].tolist()
                 size = math.exp(log_width) * x_step, math.exp(log_height) * y_step
                 box = Box.around(x + dx * x_step, y + dy * y_step, *size)
-                marks = points[0, anchor].reshape(5, 2) @ (x_step, 1j * y_step) + complex(x, y)
-                found.append(Detection(box, math.sqrt(squared[anchor]), marks))
+                found.append(Detection(box, math.sqrt(square), marks + complex(x, y)))
         return strongest(found)
 
 

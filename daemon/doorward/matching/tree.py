@@ -41,11 +41,11 @@ class Budget:
         if subjects <= SHORT_LIST:
             return cls(subjects, subjects)
         # A longer list raises the alert threshold, and a probe that clears it is easier to route.
-        return cls.reaching(min(subjects, 3000 + subjects * 45 // 100))
+        return cls.reaching(min(subjects, 2500 + subjects // 2))
 
     @classmethod
     def reaching(cls, subjects: int) -> Self:
-        return cls(subjects, min(max(subjects // 32, 8), 32))
+        return cls(subjects, min(max(subjects // 32, 8), 32) + subjects // 1000)
 
 
 class Nodes(NamedTuple):

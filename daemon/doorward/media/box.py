@@ -49,5 +49,10 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union, from 0 to 1."""
-        shared = self.intersection(other).area
-        return shared / (self.area + other.area - shared) if shared else 0.0
+        x, y, width, height = self
+        other_x, other_y, other_width, other_height = other
+        # Spelt out, since a frame asks this hundreds of times and the answer is mostly 0.
+        across = min(x + width, other_x + other_width) - max(x, other_x)
+        if across <= 0 or (down := min(y + height, other_y + other_height) - max(y, other_y)) <= 0:
+            return 0.0
+        return across * down / (width * height + other_width * other_height - across * down)

@@ -102,7 +102,8 @@ class CameraWorker:
         self._end_visits()
 
     def _turn(self) -> AbstractContextManager[object]:
-        return _turns if self._load.excessive else nullcontext()
+        # A camera that is keeping up queues too, or it would keep up at the others' cost.
+        return _turns if self._load.excessive or _turns.contested else nullcontext()
 
     def _handle(self, event: Event | None) -> None:
         match event:
@@ -196,6 +197,10 @@ class Turns:
         self._lock = threading.Lock()
         self._free = at_once
         self._waiting: deque[threading.Event] = deque()
+
+    @property
+    def contested(self) -> bool:
+        return bool(self._waiting)
 
     def __enter__(self) -> None:
         with self._lock:
