@@ -1,12 +1,12 @@
 """What the daemon's benchmarks share: a state folder with a long list, and real inputs."""
 
-import csv
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.faces import lfw_rows
 from benchmarks.timing import DATA
 from doorward.catalog import Catalog
 from doorward.clock import Clock
@@ -45,8 +45,7 @@ def crowd_cameras(count: int, clip: str) -> list[str]:
 
 def lfw_photos(count: int) -> list[Path]:
     """One photo each of `count` different people."""
-    with (DATA / "lfw/protocol.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["role"] in ("gallery", "stranger")]
+    rows = [row for row in lfw_rows() if row["role"] in ("gallery", "stranger")]
     return [DATA / "lfw" / row["image"] for row in rows[:count]]
 
 

@@ -144,7 +144,7 @@ class Analyser:
 
     def _view_of(self, face: Face, frame: Frame) -> View:
         appearance = self._profile.encoder.appearance(face)
-        return View(appearance, face.quality.weight, face.box, frame.seconds, frame.decoded_at)
+        return View(appearance, face.quality.weight, frame.seconds, frame.decoded_at)
 
     def _whose(self, view: View, tracked: Visit | None) -> Visit | None:
         """The visit that a view belongs to. Its looks overrule its track, so names never swap."""

@@ -29,7 +29,6 @@ class View:
 
     appearance: Floats  # Its HOG/LBP vector, which is cheap enough to compare tracks by.
     weight: float
-    box: Box
     seconds: float
     decoded_at: float
 
