@@ -24,7 +24,8 @@ export function matchRow({ id, time, match }) {
     el(".clip", el("small", recent(time), " · ", match.camera)),
     el(
       ".row.labels",
-      verdictBadge(match) || badge(match.alert ? "bad" : "plain", `${capital(match.strength)} match`),
+      verdictBadge(match) ||
+        badge(match.alert ? "bad" : "plain", `${capital(match.strength)} match`),
       match.category && badge("plain", match.category),
     ),
     match.takenBy && !match.reviewer && el(".clip", el("small", "Taken by ", match.takenBy)),

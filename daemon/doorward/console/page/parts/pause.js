@@ -19,7 +19,8 @@ export function pauseNotice({ subjectId, subjectName, endTime, note, author }) {
 export function askToPause(subjectId) {
   dialog("Pause their alerts", ({ close }) =>
     form(
-      ({ until, note }) => call("PauseAlerts", { subjectId, endTime: next(until), note }).then(close),
+      ({ until, note }) =>
+        call("PauseAlerts", { subjectId, endTime: next(until), note }).then(close),
       [
         el("p", "Their matches are still logged. The pause is audited, and ends by itself."),
         field(

@@ -21,12 +21,7 @@ const CAUSES = {
   covered: ["warn", "Lens covered"],
   frozen: ["warn", "Frozen picture"],
 };
-const LEGEND = [
-  ["good", "Watched"],
-  CAUSES.down,
-  ["warn", "Dark, covered or frozen"],
-  CAUSES.off,
-];
+const LEGEND = [["good", "Watched"], CAUSES.down, ["warn", "Dark, covered or frozen"], CAUSES.off];
 
 export async function timeline(signal) {
   const period = Object.assign(select("hours", PERIODS, "24"), { ariaLabel: "Period" });
@@ -68,7 +63,10 @@ function row(name, updates) {
   updates.set(name, ({ firstTime, gaps, unwatchedSeconds }, place) => {
     const piece = (tone, title, from, to) => {
       // The latest must show, however short it is.
-      const style = { left: `min(${place(from)}, 100% - 3px)`, right: to ? `calc(100% - ${place(to)})` : 0 };
+      const style = {
+        left: `min(${place(from)}, 100% - 3px)`,
+        right: to ? `calc(100% - ${place(to)})` : 0,
+      };
       return el(`span.${tone}`, { title, style });
     };
     fill(

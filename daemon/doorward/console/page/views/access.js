@@ -7,7 +7,7 @@ import { icon } from "../lib/icons.js";
 import { button, field, form, heading, input, select, submit } from "../parts/controls.js";
 import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
 import { badge, empty } from "../parts/messages.js";
-import { table } from "../parts/pages.js";
+import { table } from "../parts/paged-list.js";
 
 const ROLES = [
   ["ROLE_VIEWER", "Viewer: only looks"],

@@ -7,7 +7,7 @@ import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
 import { button, heading } from "../parts/controls.js";
 import { callout, empty } from "../parts/messages.js";
-import { pages, table } from "../parts/pages.js";
+import { pagedList, table } from "../parts/paged-list.js";
 
 export async function audit({ params: { subject: subjectId } }) {
   const rows = el("tbody");
@@ -17,7 +17,7 @@ export async function audit({ params: { subject: subjectId } }) {
       "Nothing yet",
       "Each enrolment, change, review and sign-in will be listed here.",
     );
-  const list = pages({ method: "ListAuditEntries", field: "entries", rows, row, nothing });
+  const list = pagedList({ method: "ListAuditEntries", field: "entries", rows, row, nothing });
   const save = (label, format, fileName) =>
     button("", [icon("download"), label], () =>
       download("ExportAudit", { format, subjectId }, fileName),

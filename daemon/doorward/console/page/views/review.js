@@ -10,7 +10,7 @@ import { matchFilters } from "../parts/match-filters.js";
 import { matchRow } from "../parts/match-row.js";
 import { matchSheet } from "../parts/match-sheet.js";
 import { empty, failed, shareRow } from "../parts/messages.js";
-import { pages } from "../parts/pages.js";
+import { pagedList } from "../parts/paged-list.js";
 
 export async function review({ params, signal }) {
   const sheet = el(".stack", { tabindex: -1 });
@@ -21,7 +21,7 @@ export async function review({ params, signal }) {
     chosen = "";
     list.load(filters.request());
   });
-  const list = pages({
+  const list = pagedList({
     method: "ListMatches",
     field: "events",
     rows,

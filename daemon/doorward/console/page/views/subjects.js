@@ -8,7 +8,7 @@ import { address, remember } from "../lib/router.js";
 import { onEvent } from "../lib/site.js";
 import { button, field, heading, input, select } from "../parts/controls.js";
 import { badge, empty } from "../parts/messages.js";
-import { pages, table } from "../parts/pages.js";
+import { pagedList, table } from "../parts/paged-list.js";
 import { enrolledFace } from "../parts/pictures.js";
 import { renew, termBadge } from "../parts/subject-parts.js";
 
@@ -47,7 +47,7 @@ export async function subjects({ params, signal }) {
     field("Category", select("category", [["", "Any"], ...categories], params.category)),
     field("Term", terms),
   );
-  const list = pages({
+  const list = pagedList({
     method: "ListSubjects",
     field: "subjects",
     rows,

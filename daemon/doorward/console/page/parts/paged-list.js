@@ -11,7 +11,7 @@ const PAGE_SIZE = 50;
  * Fills `rows` with `row(item)` for each item in the `field` of `method`'s answers. Put `foot`
  * after it: it holds the button for more, or `nothing()`. `onPage(items, answer)` follows each page.
  */
-export function pages({ method, field, rows, row, nothing, onPage = () => {} }) {
+export function pagedList({ method, field, rows, row, nothing, onPage = () => {} }) {
   const draw = keyed(rows, row);
   const foot = el("div");
   const more = el(
