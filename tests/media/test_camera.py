@@ -23,7 +23,7 @@ from doorward.media.photos import encode_jpeg
 from tests.support.clips import card, quarters, shows_card, write_clip
 from tests.support.http import http_server
 from tests.support.rtsp import RtspServer, free_port, wait_for
-from tests.support.tls_front import tls_front
+from tests.support.tls_front import certificate, tls_front
 
 PASSWORD = "p@ss#w0rd"
 BACK_WITHIN_SECONDS = 5
@@ -135,22 +135,27 @@ def test_rtsp_over_udp(program, tmp_path, clip):
             assert "transport" in viewer.first_reason()
 
 
-def test_rtsps_with_the_cameras_own_certificate(program, server, clip, tmp_path):
+@pytest.fixture
+def own_certificate(program, tmp_path):
+    return certificate(program, tmp_path / "camera.pem", "IP Camera")
+
+
+def test_rtsps_with_the_cameras_own_certificate(server, clip, own_certificate):
     server.publish(clip)
     with (
-        tls_front(program, tmp_path, server.port) as port,
-        viewing(f"rtsps://127.0.0.1:{port}/door") as viewer,
+        tls_front(own_certificate, server.port) as port,
+        viewing(f"rtsps://127.0.0.1:{port}/door", ca_pem=own_certificate.read_text()) as viewer,
     ):
         wait_for(lambda: viewer.frames or viewer.breaks)
         assert not viewer.breaks
         assert shows_card(viewer.next_frame())
 
 
-def test_https_with_the_cameras_own_certificate(program, tmp_path):
+def test_https_with_the_cameras_own_certificate(own_certificate):
     with (
         http_server(lambda request: send_mjpeg(request, cards())) as url,
-        tls_front(program, tmp_path, int(url.rpartition(":")[2])) as port,
-        viewing(f"https://127.0.0.1:{port}/video") as viewer,
+        tls_front(own_certificate, int(url.rpartition(":")[2])) as port,
+        viewing(f"https://127.0.0.1:{port}/video", ca_pem=own_certificate.read_text()) as viewer,
     ):
         wait_for(lambda: viewer.frames or viewer.breaks)
         assert not viewer.breaks

@@ -1,4 +1,4 @@
-"""TLS in front of a loopback server, with a self-signed certificate, as a camera has."""
+"""TLS in front of a loopback server, with the certificates that cameras have."""
 
 import select
 import socket
@@ -9,14 +9,27 @@ from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 
+def certificate(program, path, name, *extensions, signer=None, days=1):
+    """Writes a certificate for `name` to `path`, and its key beside it. It signs itself unless
+    `signer` is the path of another."""
+    openssl, key, request = program("openssl"), path.with_suffix(".key"), path.with_suffix(".csr")
+    new_key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key]
+    added = [word for extension in extensions for word in ("-addext", extension)]
+    signing = ["-CA", signer, "-CAkey", signer.with_suffix(".key")] if signer else ["-key", key]
+    terms = ["-days", str(days), "-copy_extensions", "copy"]
+    for command in (
+        ["req", "-new", *new_key, "-subj", f"/CN={name}", *added, "-out", request],
+        ["x509", "-req", "-in", request, *signing, *terms, "-out", path],
+    ):
+        subprocess.run([openssl, *command], check=True, capture_output=True)
+    return path
+
+
 @contextmanager
-def tls_front(program, folder, port):
+def tls_front(certificate_path, port):
     """Yields the port that speaks TLS, and passes all on to `port`."""
-    cert, key = folder / "camera.pem", folder / "camera.key"
-    command = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=camera"]
-    subprocess.run([program("openssl"), *command, "-out", cert, "-keyout", key], check=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(cert, key)
+    context.load_cert_chain(certificate_path, certificate_path.with_suffix(".key"))
 
     class Relay(BaseRequestHandler):
         def handle(self):

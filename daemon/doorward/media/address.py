@@ -7,6 +7,7 @@ from typing import Literal
 from urllib.parse import quote, unquote, urlsplit
 
 from doorward.errors import DoorwardError
+from doorward.media.certificates import clean_pem
 
 Transport = Literal["tcp", "udp"]
 
@@ -37,17 +38,24 @@ _KINDS = {
     "http": SourceKind.HTTP,
     "https": SourceKind.HTTP,
 }
+_TLS_PORTS = {"rtsps": 322, "https": 443}
 
 
 class CameraAddress:
     """An RTSP or HTTP address, a device or a video file, and how to reach it.
 
     `password`, as from a file or a systemd credential, is taken letter for letter and replaces
-    any in `text`. Only `reveal` gives it away.
+    any in `text`. Only `reveal` gives it away. `ca_pem` is the camera's own certificate, or its
+    authority's, to trust in place of the system's authorities.
     """
 
     def __init__(
-        self, text: str, *, password: str | None = None, transport: Transport = "tcp"
+        self,
+        text: str,
+        *,
+        password: str | None = None,
+        transport: Transport = "tcp",
+        ca_pem: str = "",
     ) -> None:
         self.transport = transport
         text = text.strip()
@@ -62,6 +70,20 @@ class CameraAddress:
         else:
             self.kind = SourceKind.DEVICE if text.startswith("/dev/") else SourceKind.FILE
             self._whole = self._shown = _local_path(text)
+        if ca_pem and not self.tls_server:
+            raise DoorwardError(
+                "The camera has a certificate to trust, but its address is not encrypted: "
+                "use rtsps:// or https://, or leave the certificate out."
+            )
+        self.ca_pem = ca_pem and clean_pem(ca_pem)
+
+    @property
+    def tls_server(self) -> tuple[str, int] | None:
+        """Its host and port, if it speaks TLS."""
+        url = urlsplit(self._whole)
+        if url.scheme not in _TLS_PORTS or not url.hostname:
+            return None
+        return url.hostname, url.port or _TLS_PORTS[url.scheme]
 
     def reveal(self) -> str:
         """The whole address, escaped, to open or to store. Never log it."""
@@ -74,12 +96,10 @@ class CameraAddress:
         return f"CameraAddress({self._shown!r})"
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, CameraAddress):
-            return NotImplemented
-        return (self._whole, self.transport) == (other._whole, other.transport)
+        return isinstance(other, CameraAddress) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
-        return hash((self._whole, self.transport))
+        return hash(self._whole)
 
 
 def _network_address(url: re.Match[str], password: str | None) -> tuple[SourceKind, str, str]:

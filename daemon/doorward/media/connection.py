@@ -5,7 +5,7 @@ FFmpeg's errors hold the address with its password, so none of them leaves this 
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import cast
 
@@ -15,6 +15,7 @@ from av.container import InputContainer
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
 from doorward.media.address import CameraAddress, SourceKind
+from doorward.media.certificates import BadCertificate, tls_options
 from doorward.media.video import (
     CONTAINERS,
     FILE_OPTIONS,
@@ -48,6 +49,7 @@ _OPTIONS = {
     SourceKind.FILE: FILE_OPTIONS,
 }
 _FORMATS = {SourceKind.RTSP: "rtsp", SourceKind.DEVICE: "v4l2"}
+_REMOTE = (SourceKind.RTSP, SourceKind.HTTP)
 
 _SILENT = f"It sent nothing for {SILENCE_SECONDS} seconds: check its power and its network."
 _UNREACHABLE = "Its host cannot be reached: check the host's name and the network."
@@ -85,9 +87,15 @@ class Connection:
 @contextmanager
 def connect(address: CameraAddress, clock: Clock) -> Iterator[Connection]:
     """Raises `CameraDown` if the camera does not open, or fails while its packets are read."""
-    started: float | None = clock.monotonic()
+    started: float | None = None
     try:
-        with _open(address) as container:
+        with ExitStack() as held:
+            options = dict(_OPTIONS[address.kind])
+            if address.kind in _REMOTE:
+                trust = tls_options(address.tls_server, address.ca_pem, SILENCE_SECONDS)
+                options |= held.enter_context(trust)
+            started = clock.monotonic()
+            container = held.enter_context(_open(address, options))
             started = None
             stream = video_stream(container)
             yield Connection(
@@ -99,7 +107,7 @@ def connect(address: CameraAddress, clock: Clock) -> Iterator[Connection]:
                 or (address.kind is SourceKind.HTTP and bool(container.duration)),
             )
         return
-    except (UnreadableVideo, CameraDown) as error:
+    except (UnreadableVideo, BadCertificate, CameraDown) as error:
         reason = str(error)
     except av.FFmpegError as error:
         # A peer that says nothing is reported as invalid data, once the wait is over.
@@ -110,10 +118,9 @@ def connect(address: CameraAddress, clock: Clock) -> Iterator[Connection]:
     raise CameraDown(reason)  # Out here, it carries no trace of FFmpeg's error.
 
 
-def _open(address: CameraAddress) -> InputContainer:
-    options = dict(_OPTIONS[address.kind])
+def _open(address: CameraAddress, options: dict[str, str]) -> InputContainer:
     if address.kind is SourceKind.RTSP:
-        options["rtsp_transport"] = address.transport
+        options = options | {"rtsp_transport": address.transport}
     return av.open(
         address.reveal(),
         mode="r",
@@ -142,9 +149,12 @@ def _reason(error: av.FFmpegError, address: CameraAddress) -> str:
             return reason
     if error.errno == errno.EPROTONOSUPPORT:
         return f"It does not offer RTSP over {address.transport.upper()}: set the other transport."
-    remote = address.kind in (SourceKind.RTSP, SourceKind.HTTP)
+    remote = address.kind in _REMOTE
     if remote and error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH):
         return _UNREACHABLE
-    if remote and error.errno == errno.EIO:  # FFmpeg's one code for these two.
-        return "Its host's name is unknown, or it hung up: check the address and the network."
+    if remote and error.errno == errno.EIO:  # FFmpeg's one code for these three.
+        return (
+            "Its host's name is unknown, it hung up, or TLS failed: "
+            "check the address, the network and any certificate."
+        )
     return f"It failed ({error.strerror}): check the address and the camera."
