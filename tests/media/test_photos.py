@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from doorward.media.folders import MAX_PHOTO_BYTES
-from doorward.media.photos import UnreadablePhoto, decode_photo, encode_jpeg, is_photo, read_photo
+from doorward.media.folders import MAX_PHOTO_BYTES, is_photo
+from doorward.media.photos import UnreadablePhoto, decode_photo, encode_jpeg, read_photo
 from tests.support.clips import card, shows_card
 
 

@@ -19,7 +19,8 @@ from doorward.faces.portrait import UnusablePhoto, portrait_face
 from doorward.matching.background import Background
 from doorward.matching.gallery import Gallery
 from doorward.matching.settings import MatcherName
-from doorward.media.photos import UnreadablePhoto, is_photo, read_photo
+from doorward.media.folders import is_photo
+from doorward.media.photos import UnreadablePhoto, read_photo
 from doorward.media.video import read_video
 from doorward.pipeline.analyser import Analyser
 from doorward.pipeline.settings import AnalysisSettings

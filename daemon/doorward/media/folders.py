@@ -1,8 +1,11 @@
-"""Finds photos and videos on disk. Clients import this, so it decodes nothing."""
+"""Finds photos and videos on disk.
+
+Clients import this, so it loads a decoder only for a file whose name does not say what it is.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from doorward.errors import DoorwardError
@@ -12,10 +15,12 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"}
     | {".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".bmp", ".gif"}
 )
-VIDEO_SUFFIXES = frozenset(
+_JPEG_STREAMS = frozenset({".mjpeg", ".mjpg"})  # They start just as a photo does.
+_VIDEO_SUFFIXES = _JPEG_STREAMS | (
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".flv"}
-    | {".mpg", ".mpeg", ".asf", ".wmv", ".dav", ".264", ".h264", ".265", ".h265", ".hevc", ".mjpeg"}
+    | {".mpg", ".mpeg", ".asf", ".wmv", ".dav", ".264", ".h264", ".265", ".h265", ".hevc"}
 )
+_MEDIA_SUFFIXES = PHOTO_SUFFIXES | _VIDEO_SUFFIXES
 # Left by archivers, file servers and Windows. Names that start with a dot are skipped too.
 _JUNK_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
@@ -38,14 +43,24 @@ def photo_bytes(path: Path) -> bytes:
     return data
 
 
+def is_photo(path: Path) -> bool:
+    """Whether a file is meant as a photo: by its content or, if that is damaged, by its name."""
+    suffix = path.suffix.lower()
+    if suffix in _JPEG_STREAMS or not path.is_file():  # Reading a pipe would wait, or use it up.
+        return suffix in PHOTO_SUFFIXES
+    from doorward.media.formats import starts_as_photo
+
+    return starts_as_photo(path) or (suffix in PHOTO_SUFFIXES and not _holds_video(path))
+
+
 def list_photos(folder: Path) -> list[Path]:
     """The photos in and below `folder`, with 2.jpg before 10.jpg."""
-    return list(_walk(folder, PHOTO_SUFFIXES))
+    return list(_walk(folder, _may_be_photo))
 
 
 def list_media(folder: Path) -> list[Path]:
     """As `list_photos`, with the videos too."""
-    return list(_walk(folder, PHOTO_SUFFIXES | VIDEO_SUFFIXES))
+    return list(_walk(folder, _may_be_media))
 
 
 def photos_by_person(folder: Path) -> dict[str, list[Path]]:
@@ -57,18 +72,33 @@ def photos_by_person(folder: Path) -> dict[str, list[Path]]:
     for entry in _entries(folder):
         if entry.is_dir():
             people.setdefault(_composed(entry.name), []).extend(list_photos(entry))
-        elif entry.suffix.lower() in PHOTO_SUFFIXES:
-            people.setdefault(_composed(entry.stem), []).append(entry)
+        elif _may_be_photo(entry):
+            name = entry.stem if entry.suffix.lower() in _MEDIA_SUFFIXES else entry.name
+            people.setdefault(_composed(name), []).append(entry)
     return people
 
 
-def _walk(folder: Path, suffixes: frozenset[str]) -> Iterator[Path]:
+def _may_be_photo(path: Path) -> bool:
+    return path.suffix.lower() in PHOTO_SUFFIXES or is_photo(path)
+
+
+def _may_be_media(path: Path) -> bool:
+    return path.suffix.lower() in _MEDIA_SUFFIXES or is_photo(path) or _holds_video(path)
+
+
+def _holds_video(path: Path) -> bool:
+    from doorward.media.video import starts_as_video
+
+    return path.is_file() and starts_as_video(path)
+
+
+def _walk(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Path]:
     for entry in _entries(folder):
         if not entry.is_dir():
-            if entry.suffix.lower() in suffixes:
+            if wanted(entry):
                 yield entry
         elif not entry.is_symlink():  # A link may lead back up.
-            yield from _walk(entry, suffixes)
+            yield from _walk(entry, wanted)
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -2,47 +2,29 @@
 
 import io
 import threading
-import warnings
 from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
 from doorward.arrays import Pixels
 from doorward.errors import DoorwardError
-from doorward.media.folders import (
-    MAX_PHOTO_BYTES,
-    PHOTO_SUFFIXES,
-    VIDEO_SUFFIXES,
-    UnreadablePhoto,
-    photo_bytes,
-)
+from doorward.media.folders import MAX_PHOTO_BYTES, UnreadablePhoto, photo_bytes
+from doorward.media.formats import open_image
 from doorward.media.picture import Photo
 
-__all__ = [
-    "MAX_PHOTO_PIXELS",
-    "UnreadablePhoto",
-    "decode_photo",
-    "encode_jpeg",
-    "is_photo",
-    "read_photo",
-]
+__all__ = ["MAX_PHOTO_PIXELS", "UnreadablePhoto", "decode_photo", "encode_jpeg", "read_photo"]
 
 MAX_PHOTO_PIXELS = 80_000_000
 _LARGE_PIXELS = 16_000_000
 _one_large_photo = threading.Lock()  # Decoding one takes several times the memory of its result.
-# Pillow's own list includes formats that start other programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "PPM", "BMP", "GIF")
 _TOO_LARGE = (
     f"The photo has more than {MAX_PHOTO_PIXELS // 10**6} megapixels: crop it or make it smaller."
 )
 
-register_heif_opener()
 # malloc gives blocks this large back to the system, so a huge photo leaves no lasting mark.
 Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
-warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Our own limit is lower.
 
 
 def decode_photo(data: bytes) -> Photo:
@@ -52,7 +34,7 @@ def decode_photo(data: bytes) -> Photo:
             f"The photo is larger than {MAX_PHOTO_BYTES >> 20} MB: save it as a JPEG."
         )
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with open_image(io.BytesIO(data)) as image:
             pixels = image.width * image.height
             if pixels > MAX_PHOTO_PIXELS:
                 raise UnreadablePhoto(_TOO_LARGE)
@@ -69,17 +51,6 @@ def decode_photo(data: bytes) -> Photo:
         ) from error
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         raise UnreadablePhoto("The photo is damaged or cut short: copy it again.") from error
-
-
-def is_photo(path: Path) -> bool:
-    """Whether the file is meant as a photo: by its name, or else by its first bytes."""
-    if path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
-        return path.suffix.lower() in PHOTO_SUFFIXES
-    try:
-        Image.open(path, formats=_FORMATS).close()
-    except (OSError, Image.DecompressionBombError) as error:
-        return isinstance(error, Image.DecompressionBombError)
-    return True
 
 
 def read_photo(path: Path) -> Photo:

@@ -75,16 +75,19 @@ def frame_seconds(stream: av.VideoStream) -> float:
     return float(1 / (stream.guessed_rate or 25))
 
 
+def starts_as_video(path: Path) -> bool:
+    try:
+        with _open(path) as container:
+            return video_stream(container).width > 0
+    except (UnreadableVideo, av.FFmpegError):
+        return False
+
+
 def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
     """Every frame of a file, as fast as they decode. Damaged stretches are skipped."""
     timeline, empty = Timeline(), True
     try:
-        with av.open(
-            f"file:{path}",
-            container_options=FILE_OPTIONS,
-            options=decoder_options(),
-            metadata_errors="replace",
-        ) as container:
+        with _open(path) as container:
             stream = video_stream(container)
             step = frame_seconds(stream)
             for packet in container.demux(stream):
@@ -102,3 +105,13 @@ def read_video(path: Path, clock: Clock) -> Iterator[Frame]:
         ) from error
     if empty:
         raise UnreadableVideo(f"{path} has no frame of up to 8K that decodes: export it again.")
+
+
+def _open(path: Path) -> InputContainer:
+    return av.open(
+        f"file:{path}",
+        mode="r",
+        container_options=FILE_OPTIONS,
+        options=decoder_options(),
+        metadata_errors="replace",
+    )
