@@ -43,6 +43,19 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
     assert content(roster_of(tmp_path, text)) == clean
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_spreadsheets_unicode_text_reads_the_same(tmp_path, encoding):
+    text = "\ufeff" + CLEAN.replace(",", "\t").replace("Barred\t", "Barred,").replace("\n", "\r\n")
+    assert content(roster_of(tmp_path, text, encoding)) == content(roster_of(tmp_path, CLEAN))
+
+
+@pytest.mark.parametrize("name", ["list.xlsx", "list.XLS", "list.ods"])
+def test_a_workbook_is_told_to_be_saved_as_csv(tmp_path, name):
+    (tmp_path / name).write_bytes(b"PK\x03\x04")
+    with pytest.raises(DoorwardError, match=r"is a workbook: save .*CSV"):
+        read_roster(tmp_path / name)
+
+
 def test_each_bad_row_is_refused_by_its_number_and_the_rest_are_kept(tmp_path):
     rows = [
         "Title",
@@ -73,8 +86,7 @@ def test_a_photo_is_found_whichever_way_its_accent_is_stored(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding", "cause"),
     [
-        (CLEAN, "cp1252", "not UTF-8 text, as line 2 shows.*CSV UTF-8"),
-        (CLEAN, "utf-16", "not UTF-8 text, as line 1 shows.*CSV UTF-8"),
+        (CLEAN, "cp1252", "not Unicode text, as line 2 shows.*alphabet.*CSV UTF-8"),
         ("", "utf-8", "no row of headings"),
         ("Subject 1,a.jpg", "utf-8", "no row of headings"),
         ("name,photo\n", "utf-8", "names nobody"),

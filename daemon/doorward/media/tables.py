@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from doorward.errors import DoorwardError
 
 MAX_CSV_BYTES = 64 * 2**20
+_WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"})
 _TITLE_ROWS = 50  # How far down the headings may lie.
 _LONGEST_HEADINGS = 20_000
 
@@ -36,7 +38,7 @@ def read_table(
 
     `column_of` gets each heading in lower case, with spaces for underscores.
     """
-    lines = list(io.StringIO(_text(path)))
+    lines = list(io.StringIO(_text(path), newline=None))
     for separator in ",;\t|":
         for index, line in enumerate(lines[:_TITLE_ROWS]):
             _, headings = next(_rows([line[:_LONGEST_HEADINGS]], separator, strict=False))
@@ -68,17 +70,20 @@ def photo_path(text: str, folder: Path) -> Path:
 
 
 def _text(path: Path) -> str:
+    if path.suffix.lower() in _WORKBOOKS:
+        raise DoorwardError(f'{path} is a workbook: save its sheet as "CSV UTF-8", and give that.')
     try:
         if path.stat().st_size > MAX_CSV_BYTES:
             raise DoorwardError(f"{path} is larger than {MAX_CSV_BYTES >> 20} MB: split it.")
-        return path.read_text("utf-8-sig")
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data))  # Any form of Unicode, by its first bytes.
     except OSError as error:
         raise DoorwardError(f"Cannot read {path} ({error.strerror}): check the path.") from error
     except UnicodeDecodeError as error:
-        line = len(error.object[: error.end].splitlines())
+        line = len(error.object[: error.end].decode(error.encoding, "replace").splitlines())
         raise DoorwardError(
-            f"{path} is not UTF-8 text, as line {line} shows. A spreadsheet's plain CSV, its "
-            'Unicode Text and its workbooks are not: save it as "CSV UTF-8".'
+            f"{path} is not Unicode text, as line {line} shows. A spreadsheet's plain CSV does not "
+            'say which alphabet it is in, so names could be misread: save it as "CSV UTF-8".'
         ) from error
 
 
