@@ -6,9 +6,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from doorward.arrays import Doubles, Floats, Integers
+from doorward.arrays import Doubles, Floats, Integers, unit
 from doorward.errors import DoorwardError
-from doorward.matching.matcher import Matcher, checked_rows, unit_rows
+from doorward.matching.checks import checked_rows
+from doorward.matching.matcher import Matcher
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.settings import MatcherName
 from doorward.matching.sparse_models import fit_sparse_models
@@ -165,19 +166,23 @@ class Gallery:
         best = np.argsort(-similarities)[:limit]
         return Shortlist(keys[best], similarities[best], templates[best], spent + len(keys))
 
-    def _with_newcomers(self, samples: Mapping[int, Floats]) -> "Gallery":
-        method, tree = _METHODS[self.matcher], self._tree
-        if len(self) + len(samples) > method.limit:
+    def check_room(self, newcomers: int) -> None:
+        method = _METHODS[self.matcher]
+        if len(self) + newcomers > method.limit:
             advice = " or use the matcher 'tree'" if method.fit else ""
             raise ListFull(
                 f"The matcher '{self.matcher}' takes at most {method.limit:,} subjects, and this "
-                f"would make {len(self) + len(samples):,}: forget some{advice}."
+                f"would make {len(self) + newcomers:,}: forget some{advice}."
             )
+
+    def _with_newcomers(self, samples: Mapping[int, Floats]) -> "Gallery":
+        self.check_room(len(samples))
+        method, tree = _METHODS[self.matcher], self._tree
         if not samples:
             return self
         keys = np.fromiter(samples, np.int64)
         sums = [rows[0] if len(rows) == 1 else rows.sum(axis=0) for rows in samples.values()]
-        templates = unit_rows(checked_rows(sums, tree.dimensions)).astype(np.float32, copy=False)
+        templates = unit(checked_rows(sums, "templates", tree.dimensions).astype(np.float32))
 
         if len(keys) * 32 > len(tree):  # Building anew is quicker than so many insertions.
             tree = Tree.build(
