@@ -60,5 +60,5 @@ def test_root_normalising_gives_unit_length_and_damps_flat_blocks():
 
 @pytest.mark.parametrize("image", [np.zeros((4, 4)), np.zeros((4, 4, 3), np.uint8)])
 def test_other_pixels_are_refused(image):
-    with pytest.raises(ValueError, match="2-D uint8"):
+    with pytest.raises(ValueError, match="image must"):
         Gradients(image)

@@ -29,6 +29,11 @@ def test_codes_match_plain_comparison(image, radius, step):
     assert Patterns(image, radius=radius).codes.tolist() == slow_codes(image, radius).tolist()
 
 
+def test_codes_match_across_several_vectors():
+    image = np.random.default_rng(0).integers(0, 256, (6, 70), np.uint8)
+    assert Patterns(image, radius=2).codes.tolist() == slow_codes(image, 2).tolist()
+
+
 @given(
     image=images,
     corner=st.tuples(st.integers(-4, 10), st.integers(-4, 10)),

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.data import camera
@@ -26,8 +27,14 @@ def test_it_matches_the_plain_definition(image):
     np.testing.assert_allclose(self_quotient(image), slow_self_quotient(image), atol=0.55)
 
 
-def test_it_matches_on_a_strided_photo():
-    image = camera()[100:160:2, 200:310:2]
+@pytest.mark.parametrize("width", [31, 32, 33, 64, 70])  # Around the ends of whole vectors.
+def test_it_matches_on_a_strided_photo(width):
+    image = camera()[100:130:2, 200 : 200 + 2 * width : 2]
+    np.testing.assert_allclose(self_quotient(image), slow_self_quotient(image), atol=0.55)
+
+
+def test_the_brightest_pixels_overflow_nothing():
+    image = np.where(np.eye(20, dtype=bool), np.uint8(0), np.uint8(255))
     np.testing.assert_allclose(self_quotient(image), slow_self_quotient(image), atol=0.55)
 
 

@@ -11,8 +11,10 @@ from math import gcd
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from doorward.arrays import Floats, Integers, Pixels
+from doorward.arrays import Floats, Integers
+from doorward.features.checks import checked_grey
 from doorward.features.hog import Gradients, root_normalise
 from doorward.features.lbp import Patterns
 from doorward.features.means import block_means
@@ -41,13 +43,17 @@ FERET = Preset(110, 110, hog=(Grid(16, 4), Grid(32, 8)), lbp=Grid(32, 16), means
 FRGC = Preset(275, 320, hog=(Grid(32, 8),), lbp=Grid(32, 24), means=Grid(8, 4))
 
 
-def describe(face: Pixels, preset: Preset = FERET, *, sqi: bool = True) -> Floats:
+def describe(face: ArrayLike, preset: Preset = FERET, *, sqi: bool = True) -> Floats:
     """The features of a grey `face` of the preset's size: HOG grid by grid, then LBP, then means.
 
     With `sqi`, they are taken from the self-quotient image.
     """
+    face = checked_grey(face)
     if face.shape != (preset.height, preset.width):
-        raise ValueError(f"face must have shape {preset.height, preset.width}, got {face.shape}")
+        raise ValueError(
+            f"face must have shape {preset.height, preset.width}, got {face.shape}: "
+            f"resize it to {preset.width} pixels wide and {preset.height} high"
+        )
     if sqi:
         face = self_quotient(face)
     tile = gcd(*(length for grid in preset.hog for length in (grid.size // 2, grid.stride)))

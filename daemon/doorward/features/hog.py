@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from doorward.arrays import Floats, Integers, Pixels
 from doorward.features.checks import checked_corners, checked_grey
+from doorward.features.lanes import cast, load, store
 
 Sums = NDArray[np.uint32]
 
 # Votes are whole sixteenths of a grey level. Their sums may wrap, and differences stay exact.
 VOTE_UNIT = 16
 LARGEST_CELL = 512
+_LANES = 8
 
 
 class Gradients:
@@ -34,7 +36,7 @@ class Gradients:
             raise ValueError(f"bins must be at least 2, got {bins}")
         if tile < 1:
             raise ValueError(f"tile must be positive, got {tile}")
-        self._tile = tile
+        self._bins, self._tile = bins, tile
         self._sums = _running_sums(checked_grey(image), bins, signed, tile)
 
     def blocks(self, corners: Integers, *, cell: int, span: int = 2) -> Floats:
@@ -51,7 +53,7 @@ class Gradients:
             if cell % self._tile or (tiles * self._tile != corners).any():
                 raise ValueError(f"cell and corners must be multiples of the tile, {self._tile}")
             corners, cell = tiles, cell // self._tile
-        return _read_blocks(self._sums, corners, cell, span)
+        return _read_blocks(self._sums, self._bins, corners, cell, span)
 
 
 @njit(cache=True, nogil=True, fastmath=True)  # fastmath lets the sum be vectorised.
@@ -88,17 +90,19 @@ def _half_turns(dx: np.float32, dy: np.float32) -> np.float32:
     return np.float32(np.float32(2) - angle if dy < 0 else angle)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+# Gradients are finite, and knowing that makes each min and max one instruction.
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
 def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
-    """sums[y, x, b] is bin b's total over image[: y * tile, : x * tile]."""
+    """sums[y, x, b] is bin b's total over image[: y * tile, : x * tile]. Spare bins fill lanes."""
     height, width = image.shape
     rows, columns = -(-height // tile), -(-width // tile)
-    sums = np.empty((rows + 1, columns + 1, bins), np.uint32)
+    depth = -(-bins // _LANES) * _LANES
+    sums = np.empty((rows + 1, columns + 1, depth), np.uint32)
     sums[0] = 0
-    starts = ((np.arange(1, width) // tile + 1) * bins).astype(np.int32)
+    starts = ((np.arange(1, width) // tile + 1) * depth).astype(np.int32)
     lower_place, upper_place = np.zeros(width, np.uint32), np.zeros(width, np.uint32)
     lower_vote, upper_vote = np.zeros(width, np.int32), np.zeros(width, np.int32)
-    row = np.zeros((columns + 1) * bins, np.uint32)
+    row = np.zeros((columns + 1) * depth, np.uint32)
     bins_per_half_turn = np.float32(bins / 2 if signed else bins)
     for y in range(height):
         if 0 < y < height - 1:
@@ -118,32 +122,44 @@ def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
                 upper_vote[x] = np.int32(upper + np.float32(0.5))
             for x in range(width - 2):
                 row[lower_place[x]] += lower_vote[x]
+            for x in range(width - 2):
                 row[upper_place[x]] += upper_vote[x]
         if (y + 1) % tile == 0 or y == height - 1:
-            for index in range(columns * bins):
-                row[np.uint64(index + bins)] += row[index]
-            before, after = sums[y // tile].ravel(), sums[y // tile + 1].ravel()
-            for index in range(len(row)):
-                after[index] = before[index] + row[index]
+            _accumulate(row, sums, y // tile)
             row[:] = 0
     return sums
 
 
+@njit(cache=True, forceinline=True)
+def _accumulate(votes: Sums, sums: Sums, row: int) -> None:
+    """Make `sums[row + 1]` from the row above it and the `votes` of the tiles between them."""
+    above, depth = row * len(votes), sums.shape[2]
+    for first in range(0, depth, _LANES):
+        running = load(votes, first, _LANES)  # Zeros: no tile lies left of the first column.
+        for at in range(first, len(votes), depth):
+            running = running + load(votes, at, _LANES)
+            store(sums, above + len(votes) + at, running + load(sums, above + at, _LANES))
+
+
 @njit(cache=True, nogil=True)
-def _read_blocks(sums: Sums, corners: Integers, cell: int, span: int) -> Floats:
-    height, width, bins = sums.shape[0] - 1, sums.shape[1] - 1, sums.shape[2]
-    out = np.empty((len(corners), span * span * bins), np.float32)
+def _read_blocks(sums: Sums, bins: int, corners: Integers, cell: int, span: int) -> Floats:
+    rows, columns, depth = sums.shape
+    length = span * span * bins
+    # A cell's last lanes spill over its bins, into where the next cell is then written.
+    out, written = np.empty(len(corners) * length + _LANES, np.float32), 0
     for block in range(len(corners)):
         x, y = corners[block, 0], corners[block, 1]
         for row in range(span):
-            top = np.uint64(min(max(y + row * cell, 0), height))
-            bottom = np.uint64(min(max(y + (row + 1) * cell, 0), height))
+            top = min(max(y + row * cell, 0), rows - 1) * columns * depth
+            bottom = min(max(y + (row + 1) * cell, 0), rows - 1) * columns * depth
             for column in range(span):
-                left = np.uint64(min(max(x + column * cell, 0), width))
-                right = np.uint64(min(max(x + (column + 1) * cell, 0), width))
-                start = (row * span + column) * bins
-                for b in range(bins):
-                    added = sums[bottom, right, b] + sums[top, left, b]
-                    total = np.uint32(added - sums[top, right, b] - sums[bottom, left, b])
-                    out[block, np.uint64(start + b)] = np.float32(total) / np.float32(VOTE_UNIT)
-    return out
+                left = min(max(x + column * cell, 0), columns - 1) * depth
+                right = min(max(x + (column + 1) * cell, 0), columns - 1) * depth
+                for b in range(0, bins, _LANES):
+                    to_right = load(sums, bottom + right + b, _LANES)
+                    to_right = to_right - load(sums, top + right + b, _LANES)
+                    to_left = load(sums, bottom + left + b, _LANES)
+                    to_left = to_left - load(sums, top + left + b, _LANES)
+                    store(out, written + b, cast(to_right - to_left, np.float32) / VOTE_UNIT)
+                written += bins
+    return out[:written].reshape(len(corners), length)

@@ -5,8 +5,11 @@ from numba import njit
 
 from doorward.arrays import Floats, Integers, Pixels
 from doorward.features.checks import checked_corners, checked_grey
+from doorward.features.lanes import load, store, where
 
 UNIFORM_BINS = 59
+_LANES = 32
+_RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 
 
 def _uniform_bins() -> Pixels:
@@ -50,23 +53,27 @@ class Patterns:
 @njit(cache=True, nogil=True)
 def _codes(image: Pixels, radius: int) -> Pixels:
     height, width = image.shape
-    padded = np.empty((height, width + 2 * radius), np.uint8)
-    for y in range(height):
-        source, inner = image[y], padded[y, radius:]
+    stride = width + 2 * radius + _LANES
+    padded = np.empty((height + 2 * radius, stride), np.uint8)
+    for y in range(len(padded)):
+        source, inner = image[min(max(y - radius, 0), height - 1)], padded[y, radius:]
         for x in range(width):
             inner[x] = source[x]
         for x in range(radius):
             padded[y, x], inner[width + x] = source[0], source[width - 1]
-    codes = np.zeros((height, width), np.uint8)
-    ring = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+    # A row's last lanes spill over its end, into where the next row is then written.
+    codes = np.empty(image.size + _LANES, np.uint8)
     for y in range(height):
-        centre, out = image[y], codes[y]
-        for bit, (dy, dx) in enumerate(ring):
-            neighbour = padded[min(max(y + dy * radius, 0), height - 1), (dx + 1) * radius :]
-            value = np.uint8(1 << bit)
-            for x in range(width):
-                out[x] |= value if neighbour[x] >= centre[x] else np.uint8(0)
-    return codes
+        for x in range(0, width, _LANES):
+            at = (y + radius) * stride + x + radius
+            centre = load(padded, at, _LANES)
+            code = centre & 0
+            for bit in range(len(_RING)):
+                down, across = _RING[bit]
+                neighbour = load(padded, at + (down * stride + across) * radius, _LANES)
+                code = where(neighbour >= centre, code + (1 << bit), code)
+            store(codes, y * width + x, code)
+    return codes[: image.size].reshape(image.shape)
 
 
 @njit(cache=True, nogil=True)
