@@ -8,10 +8,9 @@ import numpy as np
 from benchmarks.timing import DATA
 from doorward.catalog import Catalog
 from doorward.encoding.profile import load_profile
-from doorward.faces.portrait import prominence
+from doorward.evaluation.readers import find_face
 from doorward.media.photos import read_photo
-
-MODELS = DATA.parent / "models"
+from tests.support.daemon import MODELS
 
 
 @cache
@@ -29,6 +28,6 @@ def lfw_templates(profile_name):
     """The templates, people and roles of the LFW photos in which a face is found."""
     chosen, found = profile(profile_name), []
     for row in lfw_rows():
-        if faces := chosen.finder.find(read_photo(DATA / "lfw" / row["image"])):
-            found.append((chosen.encode(max(faces, key=prominence)), row["person"], row["role"]))
+        if face := find_face(chosen, read_photo(DATA / "lfw" / row["image"])):
+            found.append((chosen.encode(face), row["person"], row["role"]))
     return tuple(np.array(column) for column in zip(*found, strict=True))

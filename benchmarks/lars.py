@@ -6,7 +6,6 @@ the lasso weight at which our path ended, and gets the loosest tolerance and the
 that bring it soonest to our coefficients.
 """
 
-import csv
 import resource
 from collections import defaultdict
 from functools import partial
@@ -15,6 +14,7 @@ import numpy as np
 from PIL import Image
 from sklearn.linear_model import ElasticNet
 
+from benchmarks.faces import lfw_rows
 from benchmarks.timing import DATA, compare, duration, timed
 from doorward.arrays import Doubles
 from doorward.matching.lars import Design
@@ -28,10 +28,9 @@ AGREEMENT = 1e-4  # The largest difference in a coefficient, over the largest co
 
 def load_pixels() -> Doubles:
     photos = defaultdict(list)
-    with (DATA / "lfw/protocol.csv").open() as protocol:
-        for row in csv.DictReader(protocol):
-            if row["role"] == "train":
-                photos[row["person"]].append(DATA / "lfw" / row["image"])
+    for row in lfw_rows():
+        if row["role"] == "train":
+            photos[row["person"]].append(DATA / "lfw" / row["image"])
     chosen = [paths[:PHOTOS] for paths in photos.values() if len(paths) >= PHOTOS][:PEOPLE]
     faces = [Image.open(path).convert("L").resize((SIDE, SIDE)) for path in np.ravel(chosen)]
     return np.array(faces, np.float64).reshape(len(faces), -1)

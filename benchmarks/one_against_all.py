@@ -12,7 +12,8 @@ import numpy as np
 from ikpls.numpy import PLS
 
 from benchmarks.timing import compare, duration, timed
-from doorward.matching.one_against_all import COMPONENTS, fit_one_against_all
+from doorward.matching.one_against_all import fit_one_against_all
+from doorward.matching.pls import COMPONENTS
 
 SUBJECTS, FEATURES = 1196, 35_680
 PEER_SAMPLE = 8

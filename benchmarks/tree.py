@@ -17,9 +17,8 @@ import numpy as np
 
 from benchmarks.faces import lfw_templates
 from benchmarks.timing import compare, duration, timed
-from doorward.arrays import Floats, Integers
+from doorward.arrays import Floats, Integers, unit
 from doorward.matching.gallery import Gallery
-from doorward.matching.matcher import unit_rows
 from doorward.matching.tree import Budget
 
 SIZES = (10_000, 100_000)
@@ -46,7 +45,7 @@ class Faces:
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         drawn = rng.multivariate_normal(self.training.mean(axis=0), np.cov(self.training.T), count)
-        return unit_rows(drawn).astype(np.float32)
+        return unit(drawn).astype(np.float32)
 
     def try_search(self, best: Callable[[Floats], tuple[int, float]]) -> tuple[float, float]:
         """Seconds for each probe, and the share of hits."""

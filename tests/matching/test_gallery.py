@@ -4,9 +4,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from doorward.arrays import unit
 from doorward.matching.gallery import Gallery, ListFull
 from doorward.matching.settings import MatcherName
-from tests.support.templates import Crowd, unit
+from tests.support.templates import Crowd
 
 CROWD = Crowd()
 every_matcher = pytest.mark.parametrize("matcher", get_args(MatcherName))

@@ -7,7 +7,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from doorward.matching import baselines
-from doorward.matching.matcher import BudgetedMatcher, TooFewSamples, choose
+from doorward.matching.checks import TooFewSamples
+from doorward.matching.matcher import BudgetedMatcher, choose
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.paper_tree import fit_paper_tree
 from doorward.matching.sparse_models import fit_sparse_models

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 
+from doorward.arrays import unit
 from doorward.matching.tree import LEAF_SIZE, Budget, Tree
 from doorward.matching.tree_kernels import NO_NODE, ROOT, sketch
-from tests.support.templates import Crowd, unit
+from tests.support.templates import Crowd
 
 CROWD = Crowd()
 

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-
-def unit(rows):
-    return (rows / np.linalg.norm(rows, axis=-1, keepdims=True)).astype(np.float32)
+from doorward.arrays import unit
 
 
 class Crowd:
@@ -14,7 +12,9 @@ class Crowd:
         self.spreads = np.linspace(1, 0.3, dimensions)
 
     def sample(self, count, rng):
-        return unit(rng.standard_normal((count, len(self.spreads))) * self.spreads)
+        return unit(rng.standard_normal((count, len(self.spreads))) * self.spreads).astype(
+            np.float32
+        )
 
     def views(self, templates, rng, noise=0.6):
         """Another photo of each of these people."""

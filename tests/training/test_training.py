@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from doorward.arrays import unit
 from doorward.faces.detector import Detection
 from doorward.faces.portrait import portrait_face
 from doorward.faces.shape import FIVE_POINTS, MIRROR
-from doorward.matching.matcher import unit_rows
 from doorward.training import cascade
 from doorward.training.degrade import degraded
 from doorward.training.examples import Example, read_lfw
@@ -84,13 +84,13 @@ def test_the_discriminant_prefers_what_differs_between_people_to_what_merely_var
     values = rng.standard_normal((1200, 3), np.float32) * np.float32([5, 0.2, 0.2])
     values[:, 1] += 4 * rng.standard_normal(300)[whose]
     [direction] = discriminant(values, whose, 1)
-    assert abs(unit_rows(direction)[1]) > 0.99
+    assert abs(unit(direction)[1]) > 0.99
 
 
 def test_the_tail_of_normal_strangers_is_normal():
     rng, whose = np.random.default_rng(0), np.arange(500).repeat(2)
     identities = rng.standard_normal((500, 400), np.float32)[whose]
-    clean, worn = unit_rows(identities + rng.standard_normal((2, 1000, 400), np.float32))
+    clean, worn = unit(identities + rng.standard_normal((2, 1000, 400), np.float32))
     reference = measure_reference(Views(clean, whose), worn, Views(clean, whose))
     assert reference.rarity(norm.isf(1e-3)) == pytest.approx(3, abs=0.1)
     assert reference.least_own_height > 7

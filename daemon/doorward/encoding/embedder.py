@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.arrays import Floats, unit
 from doorward.catalog import InputLayout
-from doorward.encoding.projection import unit
 from doorward.faces.crop import Crop
 from doorward.faces.face import Face
 from doorward.faces.runtime import open_session
@@ -35,4 +34,4 @@ class Embedder:
         batch = (np.ascontiguousarray(planes, np.float32) * self._gain - self._offset)[np.newaxis]
         views = (batch, batch[..., ::-1].copy()) if both_ways else (batch,)
         outputs = [self._session.run(None, {self._layout.name: view})[0] for view in views]
-        return unit(np.sum(outputs, axis=0).ravel())
+        return unit(np.sum(outputs, axis=0, dtype=np.float32).ravel())

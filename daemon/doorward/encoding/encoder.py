@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.arrays import Floats, unit
 from doorward.encoding.embedder import Embedder
 from doorward.encoding.patches import read_patches
-from doorward.encoding.projection import Projection, unit
+from doorward.encoding.projection import Projection
 from doorward.faces.face import Face
 
 APPEARANCE_SHARE = 0.1  # Of a joined similarity. The embedding has the rest.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.arrays import Floats, unit
 from doorward.encoding.patches import Patches
 from doorward.trained import Trained
 
@@ -30,12 +30,7 @@ class Projection(Trained):
     def __call__(self, patches: Patches) -> Floats:
         """A unit vector (d,)."""
         parts = np.concatenate([np.matvec(self.hog, patches.hog), np.matvec(self.lbp, patches.lbp)])
-        face = unit(self.whole @ (parts.ravel() - self.centre))
+        face: Floats = unit(self.whole @ (parts.ravel() - self.centre))
         nearness = np.exp(_SELECTIVITY * (self.kinds @ face))
-        usual = (nearness * self.kind_lengths / nearness.sum()) @ self.kinds
+        usual: Floats = (nearness * self.kind_lengths / nearness.sum()) @ self.kinds
         return unit(face - _DISCOUNT * usual)
-
-
-def unit(vector: Floats) -> Floats:
-    """`vector` at length 1, or as it is if it is all zeros."""
-    return np.asarray(vector / (np.sqrt(vector @ vector) or 1), np.float32)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.arrays import Floats, unit
 from doorward.trained import Trained
 
 
@@ -49,7 +49,7 @@ class Reference(Trained):
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Unit templates (count, d) of people who do not exist."""
         rows = self.mean + rng.standard_normal((count, len(self.mean)), np.float32) @ self._root
-        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)
+        return unit(np.asarray(rows, np.float32))
 
     @cached_property
     def _root(self) -> Floats:

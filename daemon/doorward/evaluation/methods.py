@@ -4,29 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median_low
-from typing import Self
 
 import numpy as np
 
-from doorward.arrays import Floats, Integers
+from doorward.arrays import Floats
 from doorward.errors import DoorwardError
 from doorward.evaluation.dataset import MOST_TRAINING_PHOTOS, Dataset, Samples
 from doorward.evaluation.settings import MethodName, MethodSettings
 from doorward.evaluation.trials import rank
 from doorward.matching import baselines
-from doorward.matching.matcher import (
-    BudgetedMatcher,
-    Matcher,
-    Ranking,
-    Reals,
-    choose,
-    full_ranking,
-    unit_rows,
-)
+from doorward.matching.matcher import BudgetedMatcher, Matcher, choose
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.paper_tree import fit_paper_tree
 from doorward.matching.sparse_models import fit_sparse_models, tune_sparse_models
-from doorward.matching.tree_matcher import TreeMatcher, fit_tree
+from doorward.matching.tree_matcher import fit_tree
 
 # The paper's two heuristics: a cap on traversals, and a stop learned from the first few probes.
 TRAVERSAL_SHARE, FIRST_PROBES = 0.15, 25
@@ -73,7 +64,7 @@ def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
     components = [count for count in _COMPONENTS if count < min(rows.shape)] or [1]
     match settings.name:
         case "tree":
-            return _our_tree(gallery, centred=dataset.reader.settings.name != "template")
+            return _our_tree(gallery, centre=dataset.reader.settings.name != "template")
         case "paper-tree":
             return _paper_tree(dataset, gallery, settings)
         case "one-against-all":
@@ -155,36 +146,8 @@ def _paper_tree(dataset: Dataset, gallery: Samples, settings: MethodSettings) ->
     return Fitted(stopped.with_budget(TRAVERSAL_SHARE), searches=searches)
 
 
-def _our_tree(gallery: Samples, *, centred: bool) -> Fitted:
-    # One person's mean is their template, and would leave nothing to match.
-    several = len(np.unique(gallery.labels)) > 1
-    centre = gallery.rows.mean(axis=0) if centred and several else np.zeros(1, np.float32)
-    tree = _Centred(fit_tree(gallery.rows - centre, gallery.labels), centre)
+def _our_tree(gallery: Samples, *, centre: bool) -> Fitted:
+    tree = fit_tree(gallery.rows, gallery.labels, centre=centre)
     # It is made for templates: on long features, a search at each budget would take minutes.
-    return Fitted(
-        tree, searches={"budget": tree} if gallery.rows.shape[1] <= _LONG_FEATURES else {}
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class _Centred:
-    """Cosines tell little about raw features until what all faces share is taken out."""
-
-    matcher: TreeMatcher
-    centre: Floats
-
-    @property
-    def subjects(self) -> Integers:
-        return self.matcher.subjects
-
-    def with_budget(self, share: float) -> Self:
-        return replace(self, matcher=self.matcher.with_budget(share))
-
-    def rank(self, probes: Reals) -> Ranking:
-        probes, matcher = probes - self.centre, self.matcher
-        if probes.shape[1] <= _LONG_FEATURES or matcher.budget.rescored < len(self.subjects):
-            return matcher.rank(probes)
-        # Each search would rescore everyone, which one product does for the whole batch.
-        templates = np.array([matcher.tree.template(key) for key in self.subjects])
-        cost = int(matcher.rank(probes[:1]).projections[0])
-        return full_ranking(unit_rows(probes) @ templates.T, cost)
+    is_long = gallery.rows.shape[1] > _LONG_FEATURES
+    return Fitted(tree, searches={} if is_long else {"budget": tree})

@@ -11,10 +11,8 @@ from doorward.evaluation.dataset import Samples
 from doorward.matching.background import Background
 from doorward.matching.decision import judge_still
 from doorward.matching.gallery import Gallery
-from doorward.matching.matcher import Matcher
+from doorward.matching.matcher import Matcher, rank_in_batches
 from doorward.matching.settings import MatcherName
-
-_BATCH = 256  # Probes ranked at a time, so that memory does not grow with their number.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +57,8 @@ def rank(matcher: Matcher, samples: Samples) -> Ranks:
     """A subject who ties with the right one is put ahead of them."""
     places, best = np.full(len(samples.entries), np.inf), np.full(len(samples.entries), -np.inf)
     projections = np.zeros(len(samples.rows), np.int64)
-    for start in range(0, len(samples.rows), _BATCH):
-        batch = slice(start, start + _BATCH)
-        ranking, sources = matcher.rank(samples.rows[batch]), samples.sources[batch]
+    for batch, ranking in rank_in_batches(matcher, samples.rows):
+        sources = samples.sources[batch]
         is_right = samples.labels[batch, np.newaxis] == matcher.subjects
         right = np.where(is_right, ranking.scores, -np.inf).max(axis=1)
         ahead = (ranking.scores >= right[:, np.newaxis]).sum(axis=1)

@@ -9,23 +9,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import euclidean_distances
 
-from doorward.arrays import Integers
-from doorward.matching.matcher import (
-    Ranking,
-    Reals,
-    TooFewSamples,
-    checked_rows,
-    full_ranking,
-    memberships,
-    unit_rows,
-)
+from doorward.arrays import Integers, Labels, Reals, unit
+from doorward.matching.checks import TooFewSamples, checked_count, checked_labelled, checked_rows
+from doorward.matching.matcher import Ranking, full_ranking
 
-Points = NDArray[Any]  # Rows of real or complex coordinates.
+Coordinates = NDArray[Any]  # Rows of real or complex numbers.
 
 _KEPT_VARIANCE = 0.95  # Sets the number of components where the caller does not.
 
@@ -34,30 +27,30 @@ _KEPT_VARIANCE = 0.95  # Sets the number of components where the caller does not
 class Neighbours:
     """Scores a subject by minus the distance to the nearest of their samples."""
 
-    subjects: Integers
+    subjects: Labels
     _dimensions: int
-    _embed: Callable[[Reals], Points]
-    _distances: Callable[[Points, Points], Reals]
-    _points: Points  # Sorted by subject.
+    _embed: Callable[[Reals], Coordinates]
+    _distances: Callable[[Coordinates, Coordinates], Reals]
+    _points: Coordinates  # Sorted by subject.
     _starts: Integers  # Each subject's first row.
     _projections: int
 
-    def rank(self, probes: Reals) -> Ranking:
-        points = self._embed(checked_rows(probes, self._dimensions))
+    def rank(self, probes: ArrayLike) -> Ranking:
+        points = self._embed(checked_rows(probes, "probes", self._dimensions))
         nearest = np.minimum.reduceat(self._distances(points, self._points), self._starts, axis=1)
         return full_ranking(-nearest, self._projections)
 
 
-def fit_nearest(samples: Reals, labels: Integers) -> Neighbours:
+def fit_nearest(samples: Reals, labels: Labels) -> Neighbours:
     return _neighbours(samples, labels, None, euclidean_distances)
 
 
-def fit_eigen(samples: Reals, labels: Integers, *, components: int | None = None) -> Neighbours:
+def fit_eigen(samples: Reals, labels: Labels, *, components: int | None = None) -> Neighbours:
     pca = _fit_pca(samples, components, len(samples) - 1)
     return _neighbours(samples, labels, pca.transform, euclidean_distances)
 
 
-def fit_fisher(samples: Reals, labels: Integers, *, components: int | None = None) -> Neighbours:
+def fit_fisher(samples: Reals, labels: Labels, *, components: int | None = None) -> Neighbours:
     """Fisher's discriminants of the first `components` principal components."""
     people = len(np.unique(labels))
     if people < 2 or len(np.unique(samples, axis=0)) <= people:
@@ -73,10 +66,10 @@ def fit_fisher(samples: Reals, labels: Integers, *, components: int | None = Non
     )
 
 
-def fit_procrustes(samples: Reals, labels: Integers) -> Neighbours:
+def fit_procrustes(samples: Reals, labels: Labels) -> Neighbours:
     """The paper's equation 1: what is left after the best shift, scaling and rotation."""
 
-    def distances(probes: Points, shapes: Points) -> Reals:
+    def distances(probes: Coordinates, shapes: Coordinates) -> Reals:
         left: Reals = np.sqrt(np.maximum(1 - abs(probes @ shapes.conj().T) ** 2, 0))
         return left
 
@@ -84,14 +77,16 @@ def fit_procrustes(samples: Reals, labels: Integers) -> Neighbours:
 
 
 def fit_refined_procrustes(
-    samples: Reals, labels: Integers, *, components: int | None = None
+    samples: Reals, labels: Labels, *, components: int | None = None
 ) -> Neighbours:
     """The paper's equation 2: summed differences of whitened complex principal components."""
-    shapes = _preshapes(checked_rows(samples))
+    shapes = _preshapes(checked_rows(samples, "samples"))
     mean_shape = np.linalg.svd(shapes, full_matrices=False).Vh[0]
 
-    def upright(shapes: Points) -> Points:
-        turned: Points = shapes * np.exp(-1j * np.angle(shapes @ mean_shape.conj()))[:, np.newaxis]
+    def upright(shapes: Coordinates) -> Coordinates:
+        turned: Coordinates = (
+            shapes * np.exp(-1j * np.angle(shapes @ mean_shape.conj()))[:, np.newaxis]
+        )
         return turned
 
     centre = upright(shapes).mean(axis=0)
@@ -108,14 +103,13 @@ def fit_refined_procrustes(
 
 def _neighbours(
     samples: Reals,
-    labels: Integers,
-    embed: Callable[[Reals], Points] | None,
-    distances: Callable[[Points, Points], Reals],
+    labels: Labels,
+    embed: Callable[[Reals], Coordinates] | None,
+    distances: Callable[[Coordinates, Coordinates], Reals],
 ) -> Neighbours:
-    samples = checked_rows(samples)
-    subjects, members = memberships(samples, labels)
+    samples, subjects, owners = checked_labelled(samples, labels)
     embed = embed or np.asarray
-    points, counts = embed(samples)[np.argsort(labels)], members.sum(axis=0)
+    points, counts = embed(samples)[np.argsort(owners)], np.bincount(owners)
     dimensions = samples.shape[1]
     width = points.shape[1] * (2 if np.iscomplexobj(points) else 1)
     # A smaller space costs a projection for each axis, and then makes each comparison cheaper.
@@ -126,7 +120,7 @@ def _neighbours(
 
 
 def _fit_pca(samples: Reals, components: int | None, most: int) -> PCA:
-    if not np.ptp(checked_rows(samples), axis=0).any():
+    if not np.ptp(checked_rows(samples, "samples"), axis=0).any():
         raise TooFewSamples("Principal components need photos that differ: add another.")
     pca = PCA(svd_solver="full").fit(samples)
     kept = _count_components(pca.explained_variance_[:most], components)
@@ -137,15 +131,15 @@ def _fit_pca(samples: Reals, components: int | None, most: int) -> PCA:
 def _count_components(variances: Reals, wanted: int | None) -> int:
     if len(variances) == 0:
         raise TooFewSamples("Principal components need shapes that differ: add another photo.")
-    if wanted is not None and wanted < 1:
-        raise ValueError(f"components must be 1 or more, got {wanted}")
+    if wanted is not None:
+        return min(checked_count(wanted, "components"), len(variances))
     enough = int(np.searchsorted(variances.cumsum(), _KEPT_VARIANCE * variances.sum())) + 1
-    return min(wanted or enough, len(variances))
+    return min(enough, len(variances))
 
 
-def _preshapes(rows: Reals) -> Points:
+def _preshapes(rows: Reals) -> Coordinates:
     """Landmarks as complex numbers, centred on the origin, at unit size."""
     if rows.shape[1] % 2:
         raise ValueError(f"a shape needs an x and a y for each point, got {rows.shape[1]} values")
-    points: Points = rows.astype(np.float64).view(np.complex128)
-    return unit_rows(points - points.mean(axis=1, keepdims=True))
+    points: Coordinates = rows.astype(np.float64).view(np.complex128)
+    return np.asarray(unit(points - points.mean(axis=1, keepdims=True)))

@@ -13,11 +13,12 @@ from enum import Enum
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from doorward.arrays import Doubles, Integers
 from doorward.matching import lars_kernels as kernels
+from doorward.matching.checks import checked_count, checked_rows
 from doorward.matching.linear import principal_axes
-from doorward.matching.matcher import Reals, checked_rows
 
 MIN_RIDGE = 1e-6  # For columns of unit length. The path divides by the ridge weight.
 _STEPS_A_FEATURE = 50  # No real path is that long; it ends one that rounding sent in a circle.
@@ -52,9 +53,10 @@ class Design:
     leverages: Doubles  # (p,)
 
     @classmethod
-    def of(cls, samples: Reals) -> Self:
+    def of(cls, samples: ArrayLike) -> Self:
         """Takes `samples` as they are: the caller centres and scales them."""
-        matrix = checked_rows(samples).astype(np.float64, copy=False)
+        matrix = checked_rows(samples, "samples").astype(np.float64, copy=False)
+        checked_count(len(matrix), "the number of samples")
         if len(matrix) <= matrix.shape[1]:
             spectrum, axes = principal_axes(matrix @ matrix.T)
         else:
@@ -66,24 +68,27 @@ class Design:
 
     def path(
         self,
-        response: Reals,
+        response: ArrayLike,
         ridge: float,
         *,
         steps: int | None = None,
         features: int | None = None,
     ) -> "Path":
         """Follow the path for `response` (n,), up to so many `steps` or active `features`."""
-        if min(steps or 0, features or 0) < 0:
-            raise ValueError(f"steps and features cannot be negative, got {steps} and {features}")
-        target = checked_rows([response], len(self.axes))[0] @ self.axes
+        if np.shape(response) != (len(self.axes),):
+            raise ValueError(
+                f"response must have shape {(len(self.axes),)}, got {np.shape(response)}"
+            )
+        target = checked_rows(np.atleast_2d(response), "response")[0] @ self.axes
+        count = len(self.columns)
         changed, signs, halves, reason = kernels.follow_path(
             self.columns,
             self.spectrum,
             self.leverages,
             target,
             checked_ridge(ridge),
-            _STEPS_A_FEATURE * len(self.columns) if steps is None else steps,
-            len(self.columns) if features is None else features,
+            _STEPS_A_FEATURE * count if steps is None else checked_count(steps, "steps", 0),
+            count if features is None else checked_count(features, "features", 0),
         )
         return Path(self, target, ridge, changed, signs, 2 * halves, Stop(reason))
 
@@ -106,11 +111,11 @@ class Path:
 
     def selected(self, steps: int | None = None) -> Integers:
         """The features that are active after `steps` (or all) steps, in their order of entry."""
-        return self.changed[self._entries(steps)]
+        return self.changed[self._entries(self._taken(steps))]
 
     def coefficients(self, steps: int | None = None) -> Doubles:
         """The coefficients (p,) after `steps` steps, or at the end if the path is shorter."""
-        steps = self.steps if steps is None else min(steps, self.steps)
+        steps = self._taken(steps)
         entries = self._entries(steps)
         active = self._design.columns[self.changed[entries]]
         pull = active @ self._target - self.lasso[steps] / 2 * self.signs[entries]
@@ -127,7 +132,10 @@ class Path:
         """Where the path ended."""
         return Knot(float(self.lasso[-1]), self.coefficients())
 
-    def _entries(self, steps: int | None) -> Integers:
+    def _taken(self, steps: int | None) -> int:
+        return self.steps if steps is None else min(checked_count(steps, "steps", 0), self.steps)
+
+    def _entries(self, steps: int) -> Integers:
         """The steps at which the active features last entered."""
         changed = self.changed[:steps]
         latest = np.sort(len(changed) - 1 - np.unique(changed[::-1], return_index=True)[1])
@@ -136,3 +144,15 @@ class Path:
 
     def _ridged(self, products: Doubles) -> Doubles:
         return products + self.ridge * np.eye(len(products))
+
+
+def lars_en_path(
+    samples: ArrayLike,
+    response: ArrayLike,
+    ridge: float,
+    *,
+    steps: int | None = None,
+    features: int | None = None,
+) -> Path:
+    """The path for `samples` (n, p) and `response` (n,), taken as they are, with no intercept."""
+    return Design.of(samples).path(response, ridge, steps=steps, features=features)

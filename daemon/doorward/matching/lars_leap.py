@@ -10,9 +10,9 @@ is a knot of the exact path. All responses leap together, and share each product
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from doorward.arrays import Doubles, Integers
+from doorward.arrays import Doubles, Integers, Reals
+from doorward.matching.checks import checked_count, checked_rows
 from doorward.matching.lars import Design, Knot, checked_ridge
-from doorward.matching.matcher import Reals, checked_rows
 
 _FIRST_SIZE, _GROWTH = 30, 1.6
 _MOST_LEAPS = 80
@@ -26,8 +26,8 @@ def leap(design: Design, responses: Reals, ridge: float, features: int) -> list[
     It may be a few steps from the first such knot, where `Design.path` stops, and now and then
     has a few features less. A response whose leaps do not settle goes step by step.
     """
-    responses = checked_rows(responses, len(design.axes))
-    ridge = checked_ridge(ridge)
+    responses = checked_rows(responses, "responses", len(design.axes))
+    ridge, features = checked_ridge(ridge), checked_count(features, "features", 0)
     leapers = [_Leaper(design, target, ridge, features) for target in responses @ design.axes]
     correlations = np.empty((len(leapers), len(design.columns)))
     moving = leapers if 0 < features < np.count_nonzero(design.leverages) else []

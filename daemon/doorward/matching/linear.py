@@ -1,12 +1,14 @@
-"""The linear algebra that PLS and LARS-EN share."""
+"""The linear algebra that the methods share."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 
-from doorward.arrays import Doubles
-from doorward.matching.matcher import Reals, checked_rows
+from doorward.arrays import Doubles, Integers, Reals
+from doorward.matching.checks import checked_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +22,23 @@ class LinearModels:
         """The papers' beta (models, d)."""
         return self.weights if self.basis is None else self.weights @ self.basis
 
-    def respond(self, probes: Reals) -> Reals:
+    def respond(self, probes: ArrayLike) -> Reals:
         """The responses (m, models) to `probes` (m, d): one dot product each."""
-        if self.basis is not None:
-            probes = checked_rows(probes, self.basis.shape[1]) @ self.basis.T
-        return checked_rows(probes, self.weights.shape[1]) @ self.weights.T + self.intercepts
+        first = self.weights if self.basis is None else self.basis
+        products = checked_rows(probes, "probes", first.shape[1]) @ first.T
+        return (products if self.basis is None else products @ self.weights.T) + self.intercepts
+
+
+def subject_means(samples: Reals, owners: Integers) -> Reals:
+    """The mean (subjects, d) of each subject's samples. `owners` (n,) numbers them from 0."""
+    shares = (1 / np.bincount(owners)[owners]).astype(samples.dtype)
+    return np.asarray(csr_array((shares, (owners, np.arange(len(owners))))) @ samples)
 
 
 def principal_axes(products: Reals) -> tuple[Doubles, Reals]:
     """Of X'X or XX', the eigenvalues that are more than rounding error, and their columns."""
-    values, vectors = eigh(products, driver="evd", check_finite=False)
+    if not np.isfinite(products.trace()):
+        raise ValueError(f"the samples' squares overflow {products.dtype}: scale them down")
+    values, vectors = eigh(products.T, lower=False, driver="evd", check_finite=False)
     real = values > max(values[-1], 0) * np.finfo(products.dtype).eps * 8
     return values[real].astype(np.float64), vectors[:, real]

@@ -1,24 +1,20 @@
 """What all the methods have in common, so that they can be compared.
 
-Each has a function `fit_...(samples, labels, **options)`. It takes samples (n, d) and a whole
-number for each that says whose it is, and returns an immutable `Matcher`.
+Each has a function `fit_...(samples, labels, **options)`. It takes samples (n, d) and a number
+or a string for each that says whose it is, and returns an immutable `Matcher`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from doorward.arrays import Doubles, Flags, Integers
-from doorward.errors import DoorwardError
+from doorward.arrays import Doubles, Integers, Labels, Reals
+from doorward.matching.checks import checked_rows
 
-Reals = NDArray[np.floating]  # Single or double precision, as the caller chooses.
-
-
-class TooFewSamples(DoorwardError):
-    """The method is not defined for so few people or photos."""
+_BATCH = 256  # Probes ranked at a time, so that memory does not grow with their number.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +26,10 @@ class Ranking:
 
 class Matcher(Protocol):
     @property
-    def subjects(self) -> Integers:
+    def subjects(self) -> Labels:
         """The distinct labels in rising order: one for each column of a ranking's scores."""
 
-    def rank(self, probes: Reals) -> Ranking:
+    def rank(self, probes: ArrayLike) -> Ranking:
         """Score every subject for each of `probes` (m, d), by the method's own measure."""
 
 
@@ -46,65 +42,27 @@ class BudgetedMatcher(Matcher, Protocol):
 AnyMatcher = TypeVar("AnyMatcher", bound=Matcher)
 
 
-def choose(candidates: Iterable[AnyMatcher], samples: Reals, labels: Integers) -> AnyMatcher:
+def rank_in_batches(matcher: Matcher, probes: Reals) -> Iterator[tuple[slice, Ranking]]:
+    for start in range(0, len(probes), _BATCH):
+        batch = slice(start, start + _BATCH)
+        yield batch, matcher.rank(probes[batch])
+
+
+def identify(matcher: Matcher, probes: ArrayLike) -> Labels:
+    """The best subject for each of `probes` (m, d). It always names somebody."""
+    probes = checked_rows(probes, "probes")
+    best = np.empty(len(probes), np.int64)
+    for batch, ranking in rank_in_batches(matcher, probes):
+        best[batch] = ranking.scores.argmax(axis=1)
+    return matcher.subjects[best]
+
+
+def choose(candidates: Iterable[AnyMatcher], samples: Reals, labels: Labels) -> AnyMatcher:
     """The first of the candidates that name most validation samples rightly."""
-
-    def named_rightly(matcher: Matcher) -> int:
-        named = matcher.subjects[matcher.rank(samples).scores.argmax(axis=1)]
-        return int((named == labels).sum())
-
-    return max(candidates, key=named_rightly)
+    return max(candidates, key=lambda matcher: int(np.sum(identify(matcher, samples) == labels)))
 
 
 def full_ranking(scores: Reals, projections: int | None = None) -> Ranking:
     """The ranking of a method that does the same work for each probe: by default, one a subject."""
     cost = scores.shape[1] if projections is None else projections
     return Ranking(scores.astype(np.float64), np.full(len(scores), cost))
-
-
-def checked_rows(rows: ArrayLike, dimensions: int | None = None) -> Reals:
-    """`rows` as a contiguous matrix of finite floats, which is what the kernels rely on."""
-    matrix = np.asarray(rows)
-    if matrix.ndim != 2 or dimensions not in (None, matrix.shape[1]):
-        raise ValueError(f"rows must have shape (n, {dimensions or 'd'}), got {matrix.shape}")
-    if not np.isfinite(matrix).all():
-        raise ValueError("rows must be finite, got NaN or infinity")
-    return np.ascontiguousarray(matrix, np.result_type(matrix, np.float32))
-
-
-def memberships(samples: Reals, labels: Integers) -> tuple[Integers, Flags]:
-    """The subjects, and which samples are whose (samples, subjects)."""
-    if len(samples) == 0 or np.shape(labels) != (len(samples),):
-        raise ValueError(
-            f"fitting needs samples and a label for each, got {len(samples)} and {np.shape(labels)}"
-        )
-    subjects = np.unique(labels).astype(np.int64)
-    return subjects, np.equal.outer(labels, subjects)
-
-
-def against_all(
-    samples: Reals, labels: Integers, counter_examples: Reals | None
-) -> tuple[Integers, Reals, Flags]:
-    """The subjects, all rows to fit on, and which are whose. A counter-example is nobody's."""
-    samples = checked_rows(samples)
-    subjects, members = memberships(samples, labels)
-    if counter_examples is not None:
-        others = checked_rows(counter_examples, samples.shape[1])
-        samples = np.concatenate([samples, others], dtype=samples.dtype)
-        members = np.pad(members, ((0, len(others)), (0, 0)))
-    if members.all():
-        raise TooFewSamples("This matcher learns what sets people apart: add a second person.")
-    return subjects, samples, members
-
-
-def unit_rows(rows: Reals) -> Reals:
-    """Each row at unit length. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
-    units: Reals = rows / np.where(lengths > 0, lengths, 1)
-    return units
-
-
-def checked_share(share: float) -> float:
-    if not 0 < share <= 1:
-        raise ValueError(f"a budget must be above 0 and at most 1, got {share}")
-    return share

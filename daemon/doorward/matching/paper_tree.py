@@ -3,18 +3,17 @@
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numba import njit
-from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
+from numpy.typing import ArrayLike
 
-from doorward.arrays import Doubles, Flags, Integers
-from doorward.matching.linear import LinearModels
-from doorward.matching.matcher import Ranking, Reals, checked_rows, checked_share, memberships
-from doorward.matching.one_against_all import COMPONENTS
-from doorward.matching.pls import fit_pls
+from doorward.arrays import Doubles, Flags, Integers, Labels, Reals
+from doorward.matching.checks import checked_labelled, checked_rows, checked_share
+from doorward.matching.linear import LinearModels, subject_means
+from doorward.matching.matcher import Ranking
+from doorward.matching.pls import COMPONENTS, regress
 
 Split = Literal["random", "k-means"]
 
@@ -23,7 +22,7 @@ _CLUSTERING_DIMENSIONS = 25
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    subjects: Integers
+    subjects: Labels
     children: tuple["Node", ...] = ()  # Left and right, or none at a leaf, which has one subject.
     model: LinearModels | None = None  # Responds -1 for the left and +1 for the right.
 
@@ -31,14 +30,14 @@ class Node:
 @dataclass(frozen=True, slots=True)
 class _Training:
     samples: Reals
-    labels: Integers
+    labels: Labels
     components: int
 
     def join(self, left: Node, right: Node) -> Node:
         subjects = np.union1d(left.subjects, right.subjects)
         below = np.isin(self.labels, subjects)
         sides = np.where(np.isin(self.labels[below], right.subjects), 1.0, -1.0)
-        model = fit_pls(self.samples[below], sides[:, np.newaxis], self.components)
+        model = regress(self.samples[below], sides[:, np.newaxis], self.components)
         return Node(subjects, (left, right), model)
 
 
@@ -50,25 +49,26 @@ class PaperTree:
     stop_response: float = np.inf  # A search ends at the first leaf that responds above this.
 
     @property
-    def subjects(self) -> Integers:
+    def subjects(self) -> Labels:
         return self.root.subjects
 
     def with_budget(self, share: float) -> Self:
         return replace(self, traversal_share=checked_share(share))
 
-    def with_median_stop(self, first_probes: Reals) -> Self:
+    def with_median_stop(self, first_probes: ArrayLike) -> Self:
         """Stop at the median of the best responses that full searches for these probes find."""
         full = replace(self, traversal_share=1.0, stop_response=np.inf).rank(first_probes)
         return replace(self, stop_response=float(np.median(full.scores.max(axis=1))))
 
-    def with_subject(self, label: int, samples: Reals) -> Self:
+    def with_subject(self, label: int | str, samples: ArrayLike) -> Self:
         """Split a leaf to take a new subject, and refit only the models above it."""
         known = self._training
+        samples = checked_rows(samples, "samples", known.samples.shape[1])
         if label in self.subjects or len(samples) == 0:
             raise ValueError(f"subject {label} must be new and have samples")
         training = replace(
             known,
-            samples=np.concatenate([known.samples, checked_rows(samples, known.samples.shape[1])]),
+            samples=np.concatenate([known.samples, samples]),
             labels=np.append(known.labels, [label] * len(samples)),
         )
 
@@ -83,13 +83,13 @@ class PaperTree:
 
         return replace(self, root=insert(self.root), _training=training)
 
-    def rank(self, probes: Reals) -> Ranking:
+    def rank(self, probes: ArrayLike) -> Ranking:
         """Score each leaf that the search reaches by the response of its parent towards it.
 
         For a batch, one matrix product of all the models is quickest. Only the responses that a
         search goes on to read are counted as its projections.
         """
-        probes = checked_rows(probes, self._training.samples.shape[1])
+        probes = checked_rows(probes, "probes", self._training.samples.shape[1])
         if not self.root.children:
             return Ranking(np.zeros((len(probes), 1)), np.zeros(len(probes), np.int64))
         models, links = self._flattened()
@@ -116,27 +116,33 @@ class PaperTree:
 
 
 def fit_paper_tree(
-    samples: Reals,
-    labels: Integers,
+    samples: ArrayLike,
+    labels: ArrayLike,
     *,
     split: Split = "random",
-    training_set: Reals | None = None,
+    training_set: ArrayLike | None = None,
     components: int = COMPONENTS,
     seed: int = 0,
 ) -> PaperTree:
     """K-means clusters the subjects in a PCA subspace of `training_set`, or else of `samples`."""
-    samples = checked_rows(samples)
-    subjects, members = memberships(samples, labels)
-    training, rng = _Training(samples, np.asarray(labels), components), np.random.default_rng(seed)
+    if split not in get_args(Split):
+        raise ValueError(f"split must be one of {get_args(Split)}, got {split!r}")
+    samples, subjects, owners = checked_labelled(samples, labels)
+    training, rng = _Training(samples, subjects[owners], components), np.random.default_rng(seed)
 
     def at_random(group: Integers) -> Flags:
         return rng.permutation(len(group)) < len(group) // 2
 
     goes_right: Callable[[Integers], Flags] = at_random
     if split == "k-means" and len(subjects) > 2:
-        basis = samples if training_set is None else training_set
+        from sklearn.cluster import KMeans  # Slow to import, and seldom wanted.
+        from sklearn.decomposition import PCA
+
+        basis = samples
+        if training_set is not None:
+            basis = checked_rows(training_set, "training_set", samples.shape[1])
         pca = PCA(min(_CLUSTERING_DIMENSIONS, *basis.shape), random_state=seed).fit(basis)
-        points = (members / members.sum(axis=0)).T @ pca.transform(samples)
+        points = subject_means(pca.transform(samples), owners).astype(np.float64)
 
         def by_cluster(group: Integers) -> Flags:
             if len(group) == 2 or not np.ptp(points[group], axis=0).any():

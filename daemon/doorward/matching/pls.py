@@ -8,24 +8,34 @@ model costs time in the rank of X, however many features there are.
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
-from doorward.arrays import Doubles
+from doorward.arrays import Doubles, Reals
+from doorward.matching.checks import checked_count, checked_rows
 from doorward.matching.linear import LinearModels, principal_axes
-from doorward.matching.matcher import Reals, checked_rows
+
+COMPONENTS = 10  # The paper does not say how many latent vectors it kept.
 
 
-def fit_pls(samples: Reals, responses: Reals, components: int) -> LinearModels:
+def fit_pls(samples: ArrayLike, responses: ArrayLike, components: int = COMPONENTS) -> LinearModels:
     """Fit a model to each column of `responses` (n, models), in the precision of `samples` (n, d).
 
-    Features are centred but not scaled. A model stops short of `components` latent vectors
-    once there is nothing left to explain.
+    A vector of responses (n,) makes one model. Features are centred but not scaled. A model stops
+    short of `components` latent vectors once there is nothing left to explain.
     """
-    samples, responses = checked_rows(samples), checked_rows(responses)
-    if len(responses) != len(samples) or len(samples) == 0 or components < 1:
+    columns = np.asarray(responses)
+    samples = checked_rows(samples, "samples")
+    responses = checked_rows(columns[:, np.newaxis] if columns.ndim == 1 else columns, "responses")
+    if len(responses) != len(samples) or len(samples) == 0:
         raise ValueError(
-            "PLS needs samples, responses for each and a component at least, got "
-            f"{len(samples)}, {len(responses)} and {components}"
+            f"PLS needs samples and responses for each, got {len(samples)} and {len(responses)}"
         )
+    return regress(samples, responses, components)
+
+
+def regress(samples: Reals, responses: Reals, components: int) -> LinearModels:
+    """`fit_pls` for arrays that are checked already, which spares a pass over them."""
+    components = checked_count(components, "components")
     precision = samples.dtype
     centre, levels = samples.mean(axis=0), responses.mean(axis=0, dtype=precision)
     centred, targets = samples - centre, (responses - levels).T.astype(precision, copy=False)
@@ -38,10 +48,12 @@ def fit_pls(samples: Reals, responses: Reals, components: int) -> LinearModels:
             return LinearModels(weights, levels - weights @ (centred @ centre), centred)
         coefficients = weights @ centred
     else:  # X'X is the smaller matrix, and has the same eigenvalues.
+        # In single precision it would lose a feature whose scale is a thousandth of another's.
+        centred = centred.astype(np.float64, copy=False)
         spectrum, right = principal_axes(centred.T @ centred)
         lengths = np.sqrt(spectrum)
         duals = _nipals(spectrum, (targets @ centred) @ right / lengths, components)
-        coefficients = (duals * lengths).astype(precision) @ right.T
+        coefficients = ((duals * lengths) @ right.T).astype(precision)
     return LinearModels(coefficients, levels - coefficients @ centre)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from doorward.arrays import Doubles, Integers
+from doorward.arrays import Doubles, Integers, Labels, Reals
+from doorward.matching.checks import against_all
 from doorward.matching.lars import Design, Path
 from doorward.matching.lars_leap import leap
 from doorward.matching.linear import LinearModels
-from doorward.matching.matcher import Ranking, Reals, against_all, choose, full_ranking
+from doorward.matching.matcher import Ranking, choose, full_ranking
 
 RIDGE = 10.0
 RIDGES = (0.01, 0.1, 1.0, 10.0, 100.0)
@@ -19,7 +21,7 @@ STEPS = (10, 20, 35, 50, 75, 100, 150, 250, 500, 1000, 1500, 2000, 3000)
 
 @dataclass(frozen=True, slots=True)
 class SparseModels:
-    subjects: Integers
+    subjects: Labels
     models: LinearModels  # On the features as given. Each predicts 1 for its subject, else 0.
     ridge: float
     steps: int | None  # None where the models were stopped by their number of features.
@@ -29,16 +31,16 @@ class SparseModels:
         """The number of features in each subject's model."""
         return np.asarray(np.count_nonzero(self.models.coefficients, axis=1))
 
-    def rank(self, probes: Reals) -> Ranking:
+    def rank(self, probes: ArrayLike) -> Ranking:
         """By the paper's distance: how far a model's prediction is from its own subject's."""
         return full_ranking(-abs(self.models.respond(probes) - 1))
 
 
 def fit_sparse_models(
-    samples: Reals,
-    labels: Integers,
+    samples: ArrayLike,
+    labels: ArrayLike,
     *,
-    counter_examples: Reals | None = None,
+    counter_examples: ArrayLike | None = None,
     ridge: float = RIDGE,
     steps: int | None = None,
     features: int | None = None,
@@ -47,10 +49,10 @@ def fit_sparse_models(
 
     With neither, it takes half the features, up to the 2,000 that the paper's pixel models had.
     """
-    if steps is None and features is None:
-        features = min(MOST_FEATURES, (samples.shape[1] + 1) // 2)
     problem = _Problem(samples, labels, counter_examples)
-    if steps is None and features is not None:
+    if steps is None:
+        if features is None:
+            features = min(MOST_FEATURES, (len(problem.design.columns) + 1) // 2)
         knots = leap(problem.design, problem.responses, ridge, features)
         return problem.models([knot.coefficients for knot in knots], ridge, None)
     paths = problem.paths(ridge, steps, features)
@@ -89,7 +91,9 @@ def tune_sparse_models(
 class _Problem:
     """The paper's equation 4 for all subjects: centred ones and zeros, on normalised columns."""
 
-    def __init__(self, samples: Reals, labels: Integers, counter_examples: Reals | None) -> None:
+    def __init__(
+        self, samples: ArrayLike, labels: ArrayLike, counter_examples: ArrayLike | None
+    ) -> None:
         self.subjects, rows, members = against_all(samples, labels, counter_examples)
         self._centre, self._shares = rows.mean(axis=0, dtype=np.float64), members.mean(axis=0)
         self.responses = (members - self._shares).T

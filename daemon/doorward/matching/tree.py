@@ -12,7 +12,7 @@ import numpy as np
 
 from doorward.arrays import Flags, Floats, Integers
 from doorward.matching import tree_kernels as kernels
-from doorward.matching.matcher import checked_rows
+from doorward.matching.checks import checked_count, checked_rows
 from doorward.matching.tree_kernels import NO_NODE, ROOT, Leaf, LeafList
 
 LEAF_SIZE = 128
@@ -125,8 +125,7 @@ class Tree:
 
     def search(self, probe: Floats, limit: int = 8, budget: Budget | None = None) -> Shortlist:
         """The `limit` subjects most like `probe` (d,), of those that the budget reaches."""
-        if limit < 1:
-            raise ValueError(f"limit must be 1 or more, got {limit}")
+        limit = checked_count(limit, "limit")
         nodes, budget = self.nodes, budget or Budget.default(len(self))
         return Shortlist(
             *kernels.search(
@@ -252,7 +251,7 @@ def _halves(templates: Floats, rows: Integers) -> list[Integers]:
 
 
 def _single(rows: Floats | list[Floats], dimensions: int | None = None) -> Floats:
-    return checked_rows(rows, dimensions).astype(np.float32, copy=False)
+    return checked_rows(rows, "templates", dimensions).astype(np.float32, copy=False)
 
 
 def _rows(leaf: Leaf, rows: Integers | Flags) -> Leaf:

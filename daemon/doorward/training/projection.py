@@ -2,12 +2,11 @@
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse
 
-from doorward.arrays import Floats, Integers
+from doorward.arrays import Floats, Integers, Reals, unit
 from doorward.encoding.patches import Patches
 from doorward.encoding.projection import Projection
-from doorward.matching.matcher import Reals, unit_rows
+from doorward.matching.linear import subject_means
 
 PER_PATCH = 24
 DIMENSIONS = 256
@@ -32,16 +31,14 @@ def train_projection(
     joined = np.hstack(parts)
     hog, lbp = local
     centre, whole = joined.mean(axis=0), discriminant(joined, people, DIMENSIONS)
-    kinds = _kinds(unit_rows((joined - centre) @ whole.T), people, rng)
+    kinds = _kinds(unit((joined - centre) @ whole.T), people, rng)
     lengths = np.linalg.norm(kinds, axis=1)
     return Projection(hog, lbp, centre, whole, kinds / lengths[:, None], lengths)
 
 
 def _kinds(faces: Reals, people: Integers, rng: np.random.Generator) -> Floats:
     """The means (KINDS, d) of the people who look most like each of some drawn at random."""
-    each = unit_rows(
-        np.array([faces[people == person].mean(axis=0) for person in np.unique(people)])
-    )
+    each = unit(subject_means(faces, np.unique(people, return_inverse=True)[1]))
     likeness = rng.permutation(each)[:KINDS] @ each.T
     return np.asarray(each[np.argsort(-likeness)[:, :PEOPLE_IN_A_KIND]].mean(axis=1), np.float32)
 
@@ -54,10 +51,7 @@ def discriminant(
     They whiten the variation within a person, as a PLDA model does.
     """
     _, whose, views = np.unique(people, return_inverse=True, return_counts=True)
-    averaging = scipy.sparse.csr_array(
-        ((1 / views[whose]).astype(np.float32), (whose, np.arange(len(whose))))
-    )
-    means = averaging @ values
+    means = subject_means(values, whose)
     residuals = values - means[whose]
     within = (residuals.T @ residuals).astype(np.float64) / len(values)
     within[np.diag_indices_from(within)] += shrinkage * within.diagonal().mean()
