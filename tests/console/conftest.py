@@ -42,7 +42,11 @@ def page(program):
     playwright.expect.set_options(timeout=PATIENCE_MS)
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
+        page = browser.new_page(
+            viewport={"width": 1280, "height": 900},
+            reduced_motion="reduce",
+            ignore_https_errors=True,  # A test's certificate is self-signed.
+        )
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)
         page.on("console", note)

@@ -1,23 +1,14 @@
 """The alarm, the pause, the outputs and the timeline, in Chromium."""
 
-import pytest
+from datetime import UTC, datetime
 
-from tests.console.test_page import press, visit
+from benchmarks.pages import fill_log
+from doorward.v1.events_pb2 import VERDICT_UNREVIEWED
+from tests.console.guard import LISTEN, expect, press, sounds, visit
 from tests.support.daemon import DaemonProcess
 from tests.support.people import photo
-from tests.support.rtsp import free_port
+from tests.support.rtsp import free_port, wait_for
 from tests.support.webhook import Receiver
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-# Counts the loops that are playing, and leaves them to play.
-LISTEN = """
-    window.sounding = 0;
-    for (const [name, step] of [["start", 1], ["stop", -1]]) {
-        const real = AudioBufferSourceNode.prototype[name];
-        AudioBufferSourceNode.prototype[name] = function () { sounding += step; real.call(this); };
-    }
-"""
 
 
 def test_the_alarm_sounds_until_someone_takes_it_and_the_others_see_who(page, doorway, tmp_path):
@@ -34,11 +25,11 @@ def test_the_alarm_sounds_until_someone_takes_it_and_the_others_see_who(page, do
             for alarm in alarms:
                 expect(alarm).to_contain_text("<b>x</b> may be at door")
             doorway.show(None)
-            assert page.evaluate("sounding") == 1
+            assert sounds(page) == {"alert"}
             press(other, "Take it")
             expect(page.get_by_text("Taken by Guard 2")).to_be_visible()
             expect(alarms[0]).to_be_hidden()
-            assert page.evaluate("sounding") == 0
+            assert not sounds(page)
             other.close()
 
             visit(page, "Outputs")
@@ -60,3 +51,34 @@ def test_the_alarm_sounds_until_someone_takes_it_and_the_others_see_who(page, do
             visit(page, "Cameras")
             page.get_by_text("Not watched for").click()
             expect(page.get_by_role("listitem").get_by_text("was not running")).to_be_visible()
+
+
+def test_a_backlog_is_taken_by_keyboard_and_from_within_a_dialog(page, daemon):
+    daemon.client.enroll("Subject 1", [photo(1)])
+    daemon.stop()
+    fill_log(daemon.state, 500, datetime.now(UTC))
+    daemon.start()
+
+    def untaken():
+        matches = (event.match for event in daemon.client.matches())
+        return sum(not (match.taken_by or match.verdict != VERDICT_UNREVIEWED) for match in matches)
+
+    waiting = untaken()
+    assert waiting > 110  # More than the page lists.
+    page.goto(daemon.client.sign_in_code().url)
+    alarm = page.get_by_role("region", name="Alarm")
+    expect(alarm).to_contain_text("99+ more")
+    page.keyboard.press("Alt+t")
+    expect(alarm).to_contain_text("98+ more")
+    page.get_by_role("button", name="Take it").focus()
+    for left in (97, 96):
+        page.keyboard.press("Enter")
+        expect(alarm).to_contain_text(f"{left}+ more")
+    assert untaken() == waiting - 3
+
+    press(page, "Add a camera")
+    page.get_by_label("Name").fill("Half typed")
+    press(page.get_by_role("dialog"), "Take all")
+    wait_for(lambda: untaken() == 0)
+    expect(alarm).to_have_count(0)
+    expect(page.get_by_label("Name")).to_have_value("Half typed")

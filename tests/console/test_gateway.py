@@ -2,6 +2,7 @@
 
 import asyncio
 import http.client
+import json
 import re
 import socket
 from pathlib import Path
@@ -11,11 +12,12 @@ import httpx
 import pytest
 
 import doorward.console
-from doorward.console.routes import MAX_BODY_BYTES, SMALL_BODY_BYTES
+from doorward.console.bodies import MAX_JSON_BYTES, MAX_PHOTO_BYTES, SMALL_BYTES
 from doorward.console.server import ConsoleServer
 from doorward.console.streams import MAX_STREAMS
 from doorward.errors import DoorwardError
 from tests.support.daemon import DaemonProcess
+from tests.support.people import pair, photo
 
 PAGE = Path(doorward.console.__file__).with_name("page")
 
@@ -136,11 +138,17 @@ def test_failed_sign_ins_are_limited_for_each_address(url, sign_in):
 
 
 @pytest.mark.parametrize(
-    ("size", "status"), [(SMALL_BODY_BYTES + 1, 401), (MAX_BODY_BYTES + 1, 413)]
+    ("path", "size", "status"),
+    [
+        ("/api/AddPhotos", SMALL_BYTES + 1, 401),
+        ("/api/AddPhotos", MAX_JSON_BYTES + 1, 413),
+        ("/photo", SMALL_BYTES + 1, 401),
+        ("/photo", MAX_PHOTO_BYTES + 1, 413),
+    ],
 )
-def test_a_large_body_is_refused_unread(browser, url, size, status):
+def test_a_large_body_is_refused_unread(browser, url, path, size, status):
     connection = http.client.HTTPConnection(browser.base_url.host, browser.base_url.port, 30)
-    connection.request("POST", "/api/CheckPhoto", None, {"Origin": url, "Content-Length": size})
+    connection.request("POST", path, None, {"Origin": url, "Content-Length": size})
     assert connection.getresponse().status == status
     connection.close()
 
@@ -165,6 +173,18 @@ def test_a_bad_request_gets_a_sentence(browser, sign_in, method, body, status):
     answer = browser.post(f"/api/{method}", content=body)
     assert answer.status_code == status
     assert answer.json()["message"]
+
+
+def test_a_photo_goes_as_it_is_up_to_the_limit(browser, sign_in):
+    assert browser.post("/photo", content=photo(1)).status_code == 401
+    sign_in()
+    undecided = browser.post("/photo", content=pair()).json()
+    assert "portrait" not in undecided
+    request = json.dumps({"photo": {"box": undecided["faces"][0]["box"]}})
+    padded = pair().ljust(64 * 10**6, b"\0")
+    assert "portrait" in browser.post("/photo", params={"request": request}, content=padded).json()
+    assert browser.post("/photo", content=b"").status_code == 400
+    assert browser.post("/photo", params={"request": "["}, content=photo(1)).status_code == 400
 
 
 def test_the_page_is_served_under_a_strict_policy_and_nothing_else_is(browser):

@@ -7,26 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.console.guard import choose_file, expect, press, visit
 from tests.support.people import nobody, pair, photo
 from tests.support.rtsp import wait_for
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
 AWKWARD = ["=1+1", "[test]", "../x", "Zoë 李", "<b>x</b>"]
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def visit(page, title):
-    page.get_by_role("navigation").get_by_role("link", name=title).click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text(title)
-
-
-def choose_file(page, content):
-    file = {"name": "<b>x</b>.jpg", "mimeType": "image/jpeg", "buffer": content}
-    page.get_by_label("Drop photos here").set_input_files(file)
 
 
 def add_camera(page, url):
@@ -182,7 +167,7 @@ def test_a_zone_drawn_by_keyboard_and_pointer_leaves_a_face_out(page, daemon, do
         page.mouse.move(area["x"] + 0.25 * area["width"], area["y"] + down * area["height"])
         page.mouse.up()
     press(page, "Save the zone")
-    expect(page.get_by_role("heading", name="No face in view")).to_be_visible()
+    expect(page.get_by_role("heading", name="No face")).to_be_visible()
     expect(page.get_by_text("Nothing in the shaded part")).to_be_visible()
     corners = [value for point in daemon.client.cameras()[0].zone for value in (point.x, point.y)]
     assert corners == pytest.approx([0.1, 0.1, 0.25, 0.1, 0.25, 0.9, 0.15, 0.9], abs=0.01)
@@ -198,6 +183,20 @@ def test_a_zone_drawn_by_keyboard_and_pointer_leaves_a_face_out(page, daemon, do
     press(page, "Remove")
     press(page.get_by_role("dialog"), "Remove")
     expect(page.get_by_text("No cameras yet")).to_be_visible()
+
+
+def test_the_walk_test_shows_how_large_a_face_must_be(page, daemon, doorway):
+    page.goto(daemon.client.sign_in_code().url)
+    add_camera(page, doorway.url)
+    doorway.show(1, side=30)
+    page.get_by_role("link", name="Front door").click()
+    expect(page.get_by_text("(40 pixels), move the camera closer")).to_be_visible()
+    gauge, scene = (page.locator(part).bounding_box() for part in (".gauge", ".scene"))
+    assert gauge["width"] / scene["width"] == pytest.approx(40 / 640, rel=0.02)
+    doorway.url = None
+    expect(page.get_by_role("heading", name="No picture")).to_be_visible()
+    visit(page, "Live")
+    expect(page.get_by_text("Not being watched: Front door")).to_be_visible()
 
 
 def test_a_match_made_while_the_page_was_cut_off_is_shown(page, daemon, doorway):
@@ -244,4 +243,4 @@ def test_a_role_sees_only_what_it_may_do_until_its_token_is_revoked(page, daemon
         expect(page.get_by_alt_text("Photo 1")).to_be_visible()
         expect(page.get_by_role("main").get_by_role("button")).to_have_text(buttons)
         daemon.client.revoke_token(made.token.id)
-        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+        expect(page.get_by_role("heading", name="Signed out")).to_be_visible()

@@ -1,7 +1,8 @@
 """Any call of the API by its name, with JSON in place of protobuf, as the descriptors say."""
 
+import asyncio
 import pkgutil
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from importlib import import_module
 from string import punctuation
 from typing import Any
@@ -16,6 +17,7 @@ from grpc import StatusCode
 
 from doorward import v1
 from doorward.console.failure import Failure
+from doorward.v1.watchlist_pb2 import CheckPhotoRequest
 
 _CALL_SECONDS = 120
 _CHANNEL_OPTIONS = [
@@ -39,18 +41,18 @@ class Gateway:
 
     async def call(self, name: str, fields: dict[str, Any], token: str) -> Any:
         method = self._method(name, streaming=False)
-        send = self._channel.unary_unary(*_wire(method))
-        try:
-            return await send(
-                _request(method, fields), metadata=_credentials(token), timeout=_CALL_SECONDS
-            )
-        except grpc.aio.AioRpcError as error:
-            raise Failure.of(error) from None
+        return await self._send(method, _request(method, fields).SerializeToString(), token)
+
+    async def check_photo(self, fields: dict[str, Any], image: bytes, token: str) -> Any:
+        """The image comes apart from the JSON, where its base64 would hold the GIL for long."""
+        method = self._methods["CheckPhoto"]
+        request = _request(method, fields)
+        return await self._send(method, await asyncio.to_thread(_packed, request, image), token)
 
     async def stream(self, name: str, fields: dict[str, Any], token: str) -> AsyncGenerator[Any]:
         method = self._method(name, streaming=True)
-        send = self._channel.unary_stream(*_wire(method))
-        call = send(_request(method, fields), metadata=_credentials(token))
+        send = self._channel.unary_stream(_path(method), response_deserializer=_reader(method))
+        call = send(_request(method, fields).SerializeToString(), metadata=_credentials(token))
         try:
             async for message in call:
                 yield message
@@ -58,6 +60,13 @@ class Gateway:
             raise Failure.of(error) from None
         finally:
             call.cancel()
+
+    async def _send(self, method: MethodDescriptor, request: bytes, token: str) -> Any:
+        send = self._channel.unary_unary(_path(method), response_deserializer=_reader(method))
+        try:
+            return await send(request, metadata=_credentials(token), timeout=_CALL_SECONDS)
+        except grpc.aio.AioRpcError as error:
+            raise Failure.of(error) from None
 
     def _method(self, name: str, *, streaming: bool) -> MethodDescriptor:
         method = self._methods.get(name)
@@ -79,21 +88,25 @@ def _api_methods() -> Iterator[MethodDescriptor]:
                 yield from service.methods
 
 
-def _wire(method: MethodDescriptor) -> tuple[str, Any, Any]:
-    """Its path, how to write its request, and how to read its response."""
-    return (
-        f"/{method.containing_service.full_name}/{method.name}",
-        GetMessageClass(method.input_type).SerializeToString,
-        GetMessageClass(method.output_type).FromString,
-    )
+def _path(method: MethodDescriptor) -> str:
+    return f"/{method.containing_service.full_name}/{method.name}"
 
 
-def _request(method: MethodDescriptor, fields: dict[str, Any]) -> Message:
+def _reader(method: MethodDescriptor) -> Callable[[bytes], Message]:
+    return GetMessageClass(method.output_type).FromString
+
+
+def _request(method: MethodDescriptor, fields: dict[str, Any]) -> Any:
     try:
         return json_format.ParseDict(fields, GetMessageClass(method.input_type)())
     except json_format.ParseError as error:
         cause = str(error).partition("\n")[0][:200]
         raise Failure(StatusCode.INVALID_ARGUMENT, f"The request is malformed: {cause}") from None
+
+
+def _packed(request: CheckPhotoRequest, image: bytes) -> bytes:
+    request.photo.image = image
+    return request.SerializeToString()
 
 
 def _credentials(token: str) -> grpc.aio.Metadata:

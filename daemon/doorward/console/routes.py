@@ -10,18 +10,14 @@ from typing import Any
 import msgspec
 from aiohttp import WSCloseCode, hdrs, web
 from aiohttp.typedefs import Handler
-from grpc import StatusCode
 
+from doorward.console import bodies
 from doorward.console.failure import Failure
 from doorward.console.gateway import Gateway, to_json
 from doorward.console.streams import Streams
-from doorward.v1 import HEARTBEAT_SECONDS, MAX_MESSAGE_BYTES
+from doorward.v1 import HEARTBEAT_SECONDS
 
-MAX_BODY_BYTES = MAX_MESSAGE_BYTES * 4 // 3  # Photos come in base64.
-LARGE_BODIES = 2  # In memory at once. The others wait unread.
-READ_SECONDS = 120
-SMALL_BODY_BYTES = 64 * 2**10  # The most that is read from someone who has not signed in.
-
+_LARGE_BODIES = 2  # In memory at once. The others wait unread.
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {
     ".html": "text/html",
@@ -35,7 +31,7 @@ class Routes:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._sockets: set[web.WebSocketResponse] = set()
-        self._large_bodies = asyncio.Semaphore(LARGE_BODIES)
+        self._large_bodies = asyncio.Semaphore(_LARGE_BODIES)
 
     def table(self) -> list[web.RouteDef]:
         files = [path for path in _PAGE.rglob("*") if path.suffix in _TYPES]
@@ -45,6 +41,7 @@ class Routes:
             web.post("/api/SignIn", self._sign_in),
             web.post("/api/SignOut", self._sign_out),
             web.post("/api/{method}", self._call),
+            web.post("/photo", self._check_photo),
             web.get("/streams", self._streams),
         ]
 
@@ -54,8 +51,9 @@ class Routes:
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         """The session's token goes where the page's scripts cannot read it."""
-        async with self._fields(request) as given:
-            fields = {"secret": given.get("secret", ""), "clientAddress": request.remote}
+        async with self._body(request, bodies.MAX_JSON_BYTES) as body:
+            secret = bodies.fields_of(body).get("secret", "")
+            fields = {"secret": secret, "clientAddress": request.remote}
             session = await self._gateway.call("SignIn", fields, token="")
         response = _json({"caller": to_json(session.caller)})
         secure = request.headers[hdrs.ORIGIN].startswith("https:")
@@ -71,9 +69,20 @@ class Routes:
 
     async def _call(self, request: web.Request) -> web.StreamResponse:
         name = request.match_info["method"]
-        async with self._fields(request) as fields:
+        async with self._body(request, bodies.MAX_JSON_BYTES) as body:
+            fields = bodies.fields_of(body)
             if not self._gateway.gives_file(name):
                 return _json(to_json(await self._gateway.call(name, fields, _token(request))))
+        return await self._download(request, name, fields)
+
+    async def _check_photo(self, request: web.Request) -> web.Response:
+        fields = bodies.fields_of(request.query.get("request", "{}"))
+        async with self._body(request, bodies.MAX_PHOTO_BYTES) as image:
+            return _json(to_json(await self._gateway.check_photo(fields, image, _token(request))))
+
+    async def _download(
+        self, request: web.Request, name: str, fields: dict[str, Any]
+    ) -> web.StreamResponse:
         response = web.StreamResponse()
         try:
             async with aclosing(self._gateway.stream(name, fields, _token(request))) as pieces:
@@ -92,7 +101,7 @@ class Routes:
             timeout=1,
             heartbeat=4 * HEARTBEAT_SECONDS,
             compress=False,  # It is mostly JPEGs.
-            max_msg_size=SMALL_BODY_BYTES,
+            max_msg_size=bodies.SMALL_BYTES,
         )
         await socket.prepare(request)
         self._sockets.add(socket)
@@ -106,30 +115,13 @@ class Routes:
         await self._gateway.call("GetCaller", {}, _token(request))
 
     @asynccontextmanager
-    async def _fields(self, request: web.Request) -> AsyncIterator[dict[str, Any]]:
-        size = request.content_length
-        if size is None or size > MAX_BODY_BYTES:
-            raise Failure(
-                StatusCode.INVALID_ARGUMENT,
-                f"A request must state its size, and hold at most {MAX_BODY_BYTES >> 20} MiB.",
-                status=web.HTTPRequestEntityTooLarge.status_code,
-            )
-        if size <= SMALL_BODY_BYTES:
-            yield await _read(request, size)
+    async def _body(self, request: web.Request, most: int) -> AsyncIterator[bytes]:
+        if bodies.stated_size(request, most) <= bodies.SMALL_BYTES:
+            yield await bodies.read(request)
         else:
             await self._check_session(request)
             async with self._large_bodies:
-                yield await _read(request, size)
-
-
-async def _read(request: web.Request, size: int) -> dict[str, Any]:
-    try:
-        async with asyncio.timeout(READ_SECONDS):
-            return msgspec.json.decode(await request.content.readexactly(size), type=dict[str, Any])
-    except TimeoutError:
-        raise Failure(StatusCode.INVALID_ARGUMENT, "The upload stalled: try again.") from None
-    except (msgspec.DecodeError, UnicodeError, RecursionError, EOFError):
-        raise Failure(StatusCode.INVALID_ARGUMENT, "Send one JSON object.") from None
+                yield await bodies.read(request)
 
 
 def _file(path: Path) -> Handler:

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from doorward.console.gateway import Gateway
 from doorward.console.guards import add_headers, guard
-from doorward.console.routes import MAX_BODY_BYTES, Routes
+from doorward.console.routes import Routes
 from doorward.errors import DoorwardError
 
 _GRACE_SECONDS = 1.0
@@ -61,7 +61,7 @@ class ConsoleServer:
         await self._parts.aclose()
 
     def _application(self, routes: Routes) -> web.Application:
-        app = web.Application(middlewares=[guard(self._names)], client_max_size=MAX_BODY_BYTES)
+        app = web.Application(middlewares=[guard(self._names)])
         app.add_routes(routes.table())
         app.on_response_prepare.append(add_headers)
         app.on_shutdown.append(routes.hang_up)

@@ -1,15 +1,18 @@
-// The frame around the views: navigation, banners, and word of a new match wherever one is.
+// The frame around the views, and the way from one to another.
 
-import { call, may, session } from "./lib/api.js";
-import { el, fill, keyed } from "./lib/dom.js";
+import { call } from "./lib/api.js";
+import { el, fill } from "./lib/dom.js";
 import { constant } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
 import { address, current } from "./lib/router.js";
-import { MOST_ALERTS, onEvent, site, watch } from "./lib/site.js";
+import { may, session } from "./lib/session.js";
+import { MOST_ALERTS, site, watch } from "./lib/site.js";
 import { switchTheme } from "./lib/theme.js";
-import { alarm } from "./parts/alarm.js";
+import { startAlarm } from "./parts/alarm.js";
+import { notices, urgentBanners } from "./parts/banners.js";
+import { isDown } from "./parts/camera-tiles.js";
 import { brand, iconButton } from "./parts/controls.js";
-import { callout, failed, toast, toasts } from "./parts/messages.js";
+import { failed, toasts } from "./parts/messages.js";
 import { access } from "./views/access.js";
 import { audit } from "./views/audit.js";
 import { camera } from "./views/camera.js";
@@ -39,17 +42,15 @@ const VIEWS = {
 export function shell() {
   const main = el("main.stack", { tabindex: -1 });
   const { nav, mark } = navigation();
-  const { banners, showNotices } = bannerStack();
   let leaving = new AbortController();
-  let name;
 
   async function show() {
     leaving.abort();
-    const { signal } = (leaving = new AbortController());
+    leaving = new AbortController();
+    const signal = AbortSignal.any([leaving.signal, session.signal]);
     const { view, params } = current();
-    name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
+    const name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
     mark(VIEWS[name].under ?? name);
-    showNotices(name === "live");
     let content;
     try {
       content = await VIEWS[name].draw({ params, signal });
@@ -57,16 +58,20 @@ export function shell() {
       content = failed(failure, show);
     }
     if (signal.aborted) return;
-    fill(main, content).focus({ preventScroll: true });
+    fill(main, notices(name === "live", signal), content).focus({ preventScroll: true });
     scrollTo(0, 0);
   }
 
-  addEventListener("hashchange", show);
-  onEvent((event) => event.match?.alert && announce(event.match));
+  addEventListener("hashchange", show, { signal: session.signal });
+  startAlarm();
   show();
   return [
     el("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
-    el(".shell", el("header.side", brand(), nav, account()), el(".content.stack", banners, main)),
+    el(
+      ".shell",
+      el("header.side", brand(), nav, account()),
+      el(".content.stack", urgentBanners(), main),
+    ),
     toasts,
   ];
 }
@@ -101,36 +106,9 @@ function navigation() {
   watch("online", retitle);
   watch("status", ({ cameras, outputs }) => {
     counts.outputs.textContent = outputs.filter(({ failure }) => failure).length || "";
-    counts.cameras.textContent =
-      cameras.filter(({ state }) => state === "CAMERA_STATE_DOWN").length || "";
+    counts.cameras.textContent = cameras.filter(isDown).length || "";
   });
   return { nav: el("nav", { "aria-label": "Pages" }, [...links.values()]), mark };
-}
-
-/** The daemon's notices stay on the Live view, unless it is failing. */
-function bannerStack() {
-  const offline = el(
-    ".offline",
-    { role: "alert" },
-    callout("bad", "Not connected to doorward, so no alert can reach you. Trying again…"),
-  );
-  const notices = el(".stack.banners");
-  const draw = keyed(notices, ([tone, text]) => callout(tone, withCommands(text)));
-  let wanted = false;
-
-  function showNotices(want = wanted) {
-    wanted = want;
-    const { healthy, notices: texts } = site.status;
-    draw(wanted || !healthy ? texts.map((text) => [healthy ? "warn" : "bad", text]) : []);
-  }
-
-  watch("status", () => showNotices());
-  watch("online", (online) => (offline.hidden = online));
-  return { banners: [offline, alarm(), notices], showNotices };
-}
-
-function withCommands(text) {
-  return text.split("`").map((piece, place) => (place % 2 ? el("code", piece) : piece));
 }
 
 function account() {
@@ -139,11 +117,17 @@ function account() {
     ".account",
     el(".grow", el(".clip", el("strong", name)), el("small", constant(role))),
     iconButton("theme", "Switch between light and dark", switchTheme),
-    iconButton("leave", "Sign out", () => call("SignOut").then(() => location.reload())),
+    iconButton("leave", "Sign out", signOut),
   );
 }
 
-/** For a screen reader. Others have the alarm. */
-function announce({ subjectName, camera }) {
-  toast("bad", `${subjectName} may be at ${camera}.`).classList.add("unseen");
+async function signOut() {
+  session.leaving = true;
+  try {
+    await call("SignOut");
+  } catch (failure) {
+    session.leaving = false;
+    throw failure;
+  }
+  location.reload();
 }

@@ -1,6 +1,7 @@
 // Calls to the daemon, by the names in proto/, with messages in protobuf's JSON form.
 
 import { el } from "./dom.js";
+import { endSession, session } from "./session.js";
 
 /** A failed call: a `Refusal`'s fields, with the gRPC status as `code`. */
 export class Failure extends Error {
@@ -15,41 +16,36 @@ const UNREACHABLE = {
   message: "doorward is not answering: try again shortly.",
 };
 
-export const session = { caller: null };
-
-/** The daemon says which calls the role allows, so the page holds no rules on roles. */
-export function may(method) {
-  return session.caller.allowedCalls.includes(method);
+/** Without `patience`, in milliseconds, a call on a dead link can wait for many minutes. */
+export function call(method, request = {}, patience) {
+  const signal = patience && AbortSignal.timeout(patience);
+  return post(`api/${method}`, { body: JSON.stringify(request), signal }, "json");
 }
 
-/** Reloading shows the sign-in form, and drops every face and name that the page holds. */
-export function noticeSignOut(failure) {
-  if (failure?.code === "UNAUTHENTICATED" && session.caller) location.reload();
-}
-
-export function call(method, request = {}) {
-  return post(method, request, (response) => response.json());
+/** CheckPhoto, for a file's bytes. They go as they are, which spares both ends their base64. */
+export function checkFile(bytes, request) {
+  const query = new URLSearchParams({ request: JSON.stringify(request) });
+  return post(`photo?${query}`, { body: bytes }, "json");
 }
 
 /** Saves the file that a call streams. */
 export async function download(method, request, fileName) {
-  const href = URL.createObjectURL(await post(method, request, (response) => response.blob()));
+  const file = await post(`api/${method}`, { body: JSON.stringify(request) }, "blob");
+  const href = URL.createObjectURL(file);
   el("a", { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-async function post(method, request, read) {
+async function post(path, options, readAs) {
   let failure = UNREACHABLE;
   try {
-    const response = await fetch(`api/${method}`, {
-      method: "POST",
-      body: JSON.stringify(request),
-    });
-    if (response.ok) return await read(response);
+    const response = await fetch(path, { method: "POST", ...options });
+    session.clockLead = Date.parse(response.headers.get("Date")) - Date.now() || 0;
+    if (response.ok) return await response[readAs]();
     failure = await response.json();
   } catch {
     // No answer, half of one, or a proxy's page.
   }
-  noticeSignOut(failure);
+  if (failure.code === "UNAUTHENTICATED" && path !== "api/SignIn") endSession();
   throw new Failure(failure);
 }

@@ -5,6 +5,7 @@ import { el } from "./dom.js";
 const DAY_MS = 86_400_000;
 const format = (options) => new Intl.DateTimeFormat(undefined, options);
 const clock = format({ timeStyle: "medium" });
+const minutes = format({ timeStyle: "short" });
 const calendar = format({ dateStyle: "medium" });
 const both = format({ dateStyle: "medium", timeStyle: "medium" });
 const brief = format({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
@@ -19,6 +20,8 @@ export const day = (time) => stamp(time, calendar.format(new Date(time)));
 export const moment = (time) => stamp(time, both.format(new Date(time)));
 export const recent = (time) =>
   stamp(time, (daysAhead(time) ? brief : clock).format(new Date(time)));
+export const soon = (time) =>
+  stamp(time, (daysAhead(time) ? brief : minutes).format(new Date(time)));
 export const inDays = (time) => relative.format(daysAhead(time), "day");
 
 /** What a date field shows for a time. */
@@ -41,8 +44,8 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
-  const minutes = Math.round(seconds / 60);
-  const [hours, rest] = [Math.floor(minutes / 60), minutes % 60];
+  const whole = Math.round(seconds / 60);
+  const [hours, rest] = [Math.floor(whole / 60), whole % 60];
   return [hours && `${hours} h`, rest && `${rest} min`].filter(Boolean).join(" ");
 }
 

@@ -1,11 +1,14 @@
 // What is going on now, kept current for every view.
 
 import { call } from "./api.js";
+import { session } from "./session.js";
 import { follow, hangUp } from "./streams.js";
 
 const POLL_MS = 3000;
+const REST_MS = 200;
 const SILENCE_MS = 15_000; // Three heartbeats.
 export const MOST_ALERTS = 100;
+export const WAITING = { verdict: "VERDICT_UNREVIEWED", alertsOnly: true, pageSize: MOST_ALERTS };
 
 const changes = new EventTarget();
 
@@ -16,28 +19,36 @@ export const site = {
 };
 
 /** Calls `listener` with `site[name]` now, and again after each refresh. */
-export function watch(name, listener, signal) {
+export function watch(name, listener, signal = session.signal) {
   changes.addEventListener(name, () => listener(site[name]), { signal });
   listener(site[name]);
 }
 
 /** Calls `listener` with each new entry in the daemon's log. */
-export function onEvent(listener, signal) {
+export function onEvent(listener, signal = session.signal) {
   changes.addEventListener("event", ({ detail }) => listener(detail), { signal });
 }
 
-export const refreshStatus = refresher("status", () => call("GetStatus"));
+/** Calls `listener` once, when the daemon next answers. */
+export function onReturn(listener) {
+  changes.addEventListener("status", listener, { once: true });
+}
+
+export const refreshStatus = refresher("status", () => call("GetStatus", {}, SILENCE_MS));
 
 export const refreshAlerts = refresher("alerts", async () => {
-  const request = { verdict: "VERDICT_UNREVIEWED", alertsOnly: true, pageSize: MOST_ALERTS };
-  return (await call("ListMatches", request)).events;
+  return (await call("ListMatches", WAITING, SILENCE_MS)).events;
 });
 
 export async function startSite() {
   set("status", await call("GetStatus"));
   await refreshAlerts();
   followEvents();
-  setInterval(refreshStatus, POLL_MS);
+  const poll = setInterval(refreshStatus, POLL_MS);
+  session.signal.addEventListener("abort", () => {
+    clearInterval(poll);
+    site.alerts = [];
+  });
 }
 
 function followEvents() {
@@ -52,6 +63,7 @@ function followEvents() {
 
   follow("WatchEvents", {
     request: () => cursor,
+    signal: session.signal,
     onMessage({ logId, event, heartbeat }) {
       stillAlive();
       cursor = { logId, afterSequence: (event ?? heartbeat).sequence };
@@ -67,6 +79,7 @@ function followEvents() {
       stillAlive();
       // After a restore the cursor is void. The alerts are listed afresh, so none is missed.
       if (failure?.code === "OUT_OF_RANGE") cursor = {};
+      if (!opening) refreshStatus(); // Its failure tells at once if the session has ended.
       opening = true;
       set("online", false);
     },
@@ -78,9 +91,12 @@ function set(name, value) {
   changes.dispatchEvent(new Event(name));
 }
 
-/** One load runs at a time, and all who ask meanwhile share the next. A failed one is retried. */
+/**
+ * One load runs at a time, with a rest after it, and all who ask meanwhile share the next. So a
+ * burst of events costs the daemon little. A failed load is retried.
+ */
 function refresher(name, load) {
-  let running = Promise.resolve();
+  let rested = Promise.resolve();
   let next = null;
   let retry;
 
@@ -90,12 +106,15 @@ function refresher(name, load) {
     try {
       set(name, await load());
     } catch {
-      retry = setTimeout(refresh, POLL_MS);
+      if (!session.signal.aborted) retry = setTimeout(refresh, POLL_MS);
     }
   }
 
   function refresh() {
-    next ??= running = running.then(run);
+    if (!next) {
+      next = rested.then(run);
+      rested = next.then(() => new Promise((wake) => setTimeout(wake, REST_MS)));
+    }
     return next;
   }
 

@@ -1,7 +1,5 @@
 // Server streams, all on one WebSocket. Each is opened again whenever it breaks.
 
-import { noticeSignOut } from "./api.js";
-
 const RETRY_MS = 1000;
 
 const open = new Map(); // By id: the function that takes a stream's frames.
@@ -23,8 +21,9 @@ export function follow(method, { request, onMessage, onBreak, signal, latest = f
     }
     open.delete(id);
     retry = setTimeout(start, RETRY_MS);
-    noticeSignOut(failure);
     onBreak(failure);
+    // The socket keeps the session that it opened with, and the browser may hold a newer one.
+    if (failure?.code === "UNAUTHENTICATED") hangUp();
   }
 
   function start() {
@@ -36,11 +35,11 @@ export function follow(method, { request, onMessage, onBreak, signal, latest = f
     else socket.addEventListener("open", () => open.has(order.id) && send(order));
   }
 
-  signal?.addEventListener("abort", () => {
+  signal.addEventListener("abort", () => {
     clearTimeout(retry);
     if (open.delete(id)) send({ id });
   });
-  if (!signal?.aborted) start();
+  if (!signal.aborted) start();
 }
 
 /** Gives the socket up without waiting for it, since one on a dead link can look open for long. */

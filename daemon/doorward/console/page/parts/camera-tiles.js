@@ -12,6 +12,8 @@ const STATES = {
   CAMERA_STATE_DOWN: ["bad", "Down"],
 };
 
+export const isDown = ({ state }) => state === "CAMERA_STATE_DOWN";
+
 export function cameraState({ state }) {
   const [tone, words] = (site.online && STATES[state]) || ["plain", "Unknown"];
   return el(`span.state.${tone}`, words);

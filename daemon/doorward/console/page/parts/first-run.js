@@ -1,9 +1,10 @@
 // Leads from an empty state to a first match.
 
-import { call, may } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { el, keyed } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
+import { may } from "../lib/session.js";
 import { onEvent, site, watch } from "../lib/site.js";
 import { addCameraButton } from "./add-camera.js";
 

@@ -1,12 +1,14 @@
 // One match to judge: the camera's crop beside the enrolled photo, and the verdict.
 
-import { call, may } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { capital, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
+import { may } from "../lib/session.js";
 import { button, field, form, input, submit } from "./controls.js";
 import { badge, callout, facts, toast } from "./messages.js";
+import { askToPause } from "./pause.js";
 import { enrolledFace, face } from "./pictures.js";
 
 /** `onJudged()` follows a verdict. `next` is a button to show once there is one. */
@@ -14,6 +16,7 @@ export async function matchSheet(id, { onJudged, next }) {
   const { time, match } = (await call("GetMatch", { id })).event;
   const { subject } = await call("GetSubject", { id: match.subjectId });
   const name = el("a", { href: address("subject", { id: subject.id }) }, subject.name);
+  const camera = el("a", { href: address("camera", { name: match.camera }) }, match.camera);
   const seen = el(
     "figure",
     face(match.crop, "The face that the camera saw"),
@@ -21,7 +24,7 @@ export async function matchSheet(id, { onJudged, next }) {
   );
   const about = facts(
     ["Strength", [el("strong", `${capital(match.strength)} match. `), match.strengthNote]],
-    ["Seen", [moment(time), ` at ${match.camera}`]],
+    ["Seen", [moment(time), " at ", camera]],
     ["Taken by", !match.reviewer && match.takenBy],
     ["Listed for", subject.reason && el("span.prose", subject.reason)],
   );
@@ -103,6 +106,9 @@ function outcome(matchId, match, onJudged, next) {
       match.crop &&
       may("AddPhotos") &&
       button("", "Add the crop to their photos", keepCrop),
+    confirmed &&
+      may("PauseAlerts") &&
+      button("", "Pause alerts", () => askToPause(match.subjectId)),
     may("ReviewMatch") && button(".bare", "Change the verdict", reopen),
   );
   const node = el(".stack", said, actions);

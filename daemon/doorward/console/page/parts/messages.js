@@ -3,6 +3,7 @@
 import { el } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { onReturn } from "../lib/site.js";
 
 const TOAST_MS = 6000;
 const MOST_TOASTS = 3;
@@ -38,11 +39,13 @@ export function empty(iconName, heading, text, action) {
   return el(".empty", icon(iconName), el("h2", heading), el("p", text), action);
 }
 
-/** What stands where something could not be loaded. */
+/** What stands where something could not be loaded. It tries again when the daemon is back. */
 export function failed(failure, retry) {
   if (!failure.code) reportError(failure);
   const again = failure.code !== "NOT_FOUND" && el("button", { onclick: retry }, "Try again");
-  return empty("warning", "This cannot be shown", failure.message, again);
+  const node = empty("warning", "This cannot be shown", failure.message, again);
+  if (failure.code === "UNAVAILABLE") onReturn(() => node.isConnected && retry());
+  return node;
 }
 
 /** Rows of `[term, value]`. One without a value is left out. */

@@ -1,6 +1,6 @@
 // Gathers photos to enrol, from files or a live camera, and shows the daemon's word on each.
 
-import { call } from "../lib/api.js";
+import { call, checkFile } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
@@ -9,7 +9,7 @@ import { button, field, iconButton, select } from "./controls.js";
 import { face, scene } from "./pictures.js";
 import { preview } from "./preview.js";
 
-const MOST_MEGABYTES = 45; // As base64, that fills a request.
+const MOST_MEGABYTES = 64;
 
 /** `uploads()` waits for the checks, and gives a PhotoUpload for each usable face. */
 export function photoTray(signal, subjectId = "") {
@@ -17,8 +17,10 @@ export function photoTray(signal, subjectId = "") {
   const usable = new Map(); // By row.
   let checks = Promise.resolve();
 
-  /** `source()` gives the PhotoUpload. Only a file can be checked again with another box. */
-  async function check(row, label, source) {
+  /** A `source` is a file or a camera's name. Only a file can be checked again with another box. */
+  async function check(row, source, box) {
+    const isFile = source instanceof File;
+    const label = isFile ? source.name : `From ${source}`;
     const remove = iconButton("cross", `Remove ${label}`, () => row.remove());
     const say = (picture, tone, title, ...rest) => {
       const words = el(
@@ -31,8 +33,9 @@ export function photoTray(signal, subjectId = "") {
     };
     usable.delete(row);
     try {
-      const photo = await source();
-      const answer = await call("CheckPhoto", { photo, subjectId });
+      const answer = await (isFile
+        ? checkFile(await contents(source), { photo: { box }, subjectId })
+        : call("CheckPhoto", { photo: { camera: source, box }, subjectId }));
       const { refusal, portrait, listedName } = answer;
       const picture = face(portrait?.image ?? answer.preview);
       if (portrait) usable.set(row, portrait);
@@ -42,14 +45,27 @@ export function photoTray(signal, subjectId = "") {
         return say(picture, "warn", "Already listed", el("p", "This looks like ", link, "."));
       }
       if (portrait) return say(picture, "warn", "Check this one", el("p", refusal.message));
-      if (!photo.image || answer.faces.length < 2)
+      if (!isFile || answer.faces.length < 2)
         return say(picture, "bad", "Not usable", el("p", refusal.message));
-      const choice = scene(label, (box) => check(row, label, () => ({ ...photo, box })));
+      const choice = scene(label, (box) => checkInTurn(row, source, box));
       choice.show(answer.preview, answer);
       say(null, "warn", "Several faces: pick one", choice.node);
     } catch (failure) {
-      say(face(""), "bad", "Not usable", el("p", failure.message));
+      if (failure.code !== "UNAVAILABLE")
+        return say(face(""), "bad", "Not usable", el("p", failure.message));
+      const again =
+        isFile &&
+        el(
+          "p",
+          button("", "Try again", () => checkInTurn(row, source, box)),
+        );
+      say(face(""), "warn", "Not checked", el("p", failure.message), again);
     }
+  }
+
+  function checkInTurn(row, file, box) {
+    checks = checks.then(() => check(row, file, box));
+    return checks;
   }
 
   function addRow() {
@@ -60,14 +76,11 @@ export function photoTray(signal, subjectId = "") {
   }
 
   function addFiles(files) {
-    for (const file of files) {
-      const row = addRow();
-      checks = checks.then(() => check(row, file.name, () => read(file))); // One in memory at a time.
-    }
+    for (const file of files) checkInTurn(addRow(), file);
   }
 
   function addFromCamera(camera, box) {
-    checks = Promise.all([checks, check(addRow(), `From ${camera}`, () => ({ camera, box }))]);
+    checks = Promise.all([checks, check(addRow(), camera, box)]);
   }
 
   async function uploads() {
@@ -84,16 +97,12 @@ export function photoTray(signal, subjectId = "") {
   };
 }
 
-function read(file) {
-  return new Promise((resolve, reject) => {
-    if (file.size > MOST_MEGABYTES * 1e6) {
-      throw new Error(`The file is larger than ${MOST_MEGABYTES} MB: save a smaller copy.`);
-    }
-    const reader = new FileReader();
-    reader.onload = () => resolve({ image: reader.result.split(",")[1] ?? "" });
-    reader.onerror = () =>
-      reject(new Error("It cannot be read. If it is a folder, drop the photos in it."));
-    reader.readAsDataURL(file);
+/** It is read first, since a failure to read it as it is sent would look like a lost daemon. */
+async function contents(file) {
+  if (file.size > MOST_MEGABYTES * 1e6)
+    throw new Error(`The file is larger than ${MOST_MEGABYTES} MB: save a smaller copy.`);
+  return file.arrayBuffer().catch(() => {
+    throw new Error("It cannot be read. If it is a folder, drop the photos in it.");
   });
 }
 

@@ -6,15 +6,15 @@ import { scene } from "./pictures.js";
 const LARGEST = 1280;
 const STEP = 320; // Pages that ask for the same size can share the daemon's work.
 
-/** `onFaces` gets each frame's faces, and `onPick` the box of one that is pressed. */
-export function preview(name, signal, { onFaces = () => {}, onPick } = {}) {
+/** `onFrame` gets each frame, or null when there is none. `onPick` gets a face's box if pressed. */
+export function preview(name, signal, { onFrame = () => {}, onPick } = {}) {
   const { node, show, blank } = scene(`The live picture from ${name}`, onPick);
   let onScreen = false;
   let streaming = null;
 
   function stop(text) {
     blank(text);
-    onFaces([]);
+    onFrame(null);
   }
 
   function request() {
@@ -25,7 +25,7 @@ export function preview(name, signal, { onFaces = () => {}, onPick } = {}) {
   async function onMessage(frame) {
     if (!frame.image) return stop(frame.reason || "Connecting…");
     await show(frame.image, frame);
-    onFaces(frame.faces);
+    onFrame(frame);
   }
 
   function update() {

@@ -1,10 +1,11 @@
 // Who did what, and when.
 
-import { download, may } from "../lib/api.js";
+import { download } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { capital, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
+import { may } from "../lib/session.js";
 import { button, heading } from "../parts/controls.js";
 import { callout, empty } from "../parts/messages.js";
 import { pagedList, table } from "../parts/paged-list.js";

@@ -1,9 +1,10 @@
 // One camera: its zone, the walk test, its health and its settings.
 
-import { Failure, call, may } from "../lib/api.js";
+import { Failure, call } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { capital, count, number, percent } from "../lib/format.js";
 import { go } from "../lib/router.js";
+import { may } from "../lib/session.js";
 import { refreshStatus, site } from "../lib/site.js";
 import { cameraForm } from "../parts/camera-form.js";
 import { cameraState, watchCamera } from "../parts/camera-tiles.js";
@@ -28,10 +29,10 @@ export async function camera({ params: { name }, signal }) {
     await refreshStatus();
   }
 
-  const walk = walkTest();
+  const walk = walkTest(() => current()?.minFace);
   const zone = zoneLayer();
-  const picture = preview(name, signal, { onFaces: walk.onFaces });
-  picture.append(zone.node);
+  const picture = preview(name, signal, { onFrame: walk.onFrame });
+  picture.append(walk.gauge, zone.node);
   const health = el(".stack");
   watchCamera(name, (camera) => fill(health, healthOf(camera)), signal);
   return [

@@ -1,8 +1,8 @@
 // Every camera, with how well it is doing.
 
-import { may } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
+import { may } from "../lib/session.js";
 import { watch } from "../lib/site.js";
 import { addCameraButton } from "../parts/add-camera.js";
 import { cameraTiles } from "../parts/camera-tiles.js";

@@ -4,21 +4,30 @@ import { call } from "../lib/api.js";
 import { el, fill, keyed } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { address } from "../lib/router.js";
-import { watch } from "../lib/site.js";
-import { cameraTiles } from "../parts/camera-tiles.js";
+import { site, watch } from "../lib/site.js";
+import { cameraTiles, isDown } from "../parts/camera-tiles.js";
 import { heading } from "../parts/controls.js";
 import { firstRun } from "../parts/first-run.js";
 import { matchRow } from "../parts/match-row.js";
-import { empty } from "../parts/messages.js";
+import { callout, empty } from "../parts/messages.js";
 import { pauseNotice } from "../parts/pause.js";
 
-const SHOWN = 8;
+const ALERTS_SHOWN = 8;
+const LARGE_TILES = 6;
 
 export async function live({ signal }) {
   const summary = el("span.quiet");
-  watch("status", (status) => fill(summary, summarise(status)), signal);
-  const left = el(".stack", await firstRun(signal), cameraTiles(signal));
-  return [heading("Live", summary), pauses(signal), el(".columns.live", left, alerts(signal))];
+  for (const name of ["status", "online"])
+    watch(name, () => fill(summary, site.online && summarise(site.status)), signal);
+  const tiles = cameraTiles(signal);
+  watch(
+    "status",
+    ({ cameras }) => tiles.classList.toggle("many", cameras.length > LARGE_TILES),
+    signal,
+  );
+  const left = el(".stack", await firstRun(signal), tiles);
+  const columns = el(".columns.live", left, alerts(signal));
+  return [heading("Live", summary), camerasDown(signal), pauses(signal), columns];
 }
 
 function summarise({ cameras, subjects, subjectsExpired }) {
@@ -26,6 +35,24 @@ function summarise({ cameras, subjects, subjectsExpired }) {
   const some = watched < cameras.length ? `${watched} of ` : "";
   const people = count(subjects - subjectsExpired, "person", "people");
   return cameras.length > 0 && `Watching ${some}${count(cameras.length, "camera")} for ${people}`;
+}
+
+/** Among many tiles, a dead one may be far out of sight. */
+function camerasDown(signal) {
+  const node = el(".stack");
+  const link = (name, place) => [
+    place > 0 && ", ",
+    el("a", { href: address("camera", { name }) }, name),
+  ];
+  const draw = keyed(node, (names) => callout("bad", "Not being watched: ", names.map(link)));
+
+  function update({ cameras }) {
+    const names = cameras.filter(isDown).map(({ name }) => name);
+    draw(names.length ? [names] : []);
+  }
+
+  watch("status", update, signal);
+  return node;
 }
 
 /** Listed again with each status, since a pause ends with no event. */
@@ -52,9 +79,9 @@ function alerts(signal) {
   const more = el(".more", el("a", { href: address("review") }, "See all that are waiting"));
 
   function update(events) {
-    draw(events.slice(0, SHOWN));
+    draw(events.slice(0, ALERTS_SHOWN));
     nothing.hidden = events.length > 0;
-    more.hidden = events.length <= SHOWN;
+    more.hidden = events.length <= ALERTS_SHOWN;
   }
 
   watch("alerts", update, signal);

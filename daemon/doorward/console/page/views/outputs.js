@@ -1,8 +1,9 @@
 // Where alerts go, with a test for each.
 
-import { call, may } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { el, fill, keyed } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { may } from "../lib/session.js";
 import { site, watch } from "../lib/site.js";
 import { button, heading } from "../parts/controls.js";
 import { badge, callout, empty, toast } from "../parts/messages.js";

@@ -1,9 +1,10 @@
 // Matches, waiting or past, with one of them open to judge.
 
-import { call, session } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { remember } from "../lib/router.js";
+import { session } from "../lib/session.js";
 import { onEvent, watch } from "../lib/site.js";
 import { button, card, heading } from "../parts/controls.js";
 import { matchFilters } from "../parts/match-filters.js";

@@ -1,11 +1,12 @@
 // One subject: who, why, until when, and their photos.
 
-import { call, download, may } from "../lib/api.js";
-import { el, fill } from "../lib/dom.js";
+import { call, download } from "../lib/api.js";
+import { el, fill, keyed } from "../lib/dom.js";
 import { day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { address, go } from "../lib/router.js";
-import { onEvent, refreshAlerts, refreshStatus } from "../lib/site.js";
+import { may } from "../lib/session.js";
+import { onEvent, refreshAlerts, refreshStatus, watch } from "../lib/site.js";
 import { button, card, form, heading, iconButton, submit } from "../parts/controls.js";
 import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
 import { enrolForm } from "../parts/enrol-form.js";
@@ -18,11 +19,11 @@ import { renew, subjectFields, termBadge } from "../parts/subject-parts.js";
 
 export async function subject({ params: { id }, signal }) {
   const node = el(".stack");
+  const latest = matches(id, signal);
 
   async function refresh() {
-    const [{ subject }, { events }, { pauses }] = await Promise.all([
+    const [{ subject }, { pauses }] = await Promise.all([
       call("GetSubject", { id }),
-      call("ListMatches", { subjectId: id, pageSize: 5 }),
       call("ListPauses", { subjectId: id }),
     ]);
     const expired = subject.state === "SUBJECT_STATE_EXPIRED";
@@ -35,7 +36,7 @@ export async function subject({ params: { id }, signal }) {
           "warn",
           "This entry has expired. It no longer matches, and will be erased unless it is renewed.",
         ),
-      el(".columns", el(".stack", entry(subject), photos(subject, refresh)), matches(id, events)),
+      el(".columns", el(".stack", entry(subject), photos(subject, refresh)), latest),
     );
   }
 
@@ -94,18 +95,27 @@ function photos({ id: subjectId, photos }, refresh) {
   return card(null, el(".row.apart", el("h2", "Photos"), add), el(".gallery", photos.map(figure)));
 }
 
-function matches(id, events) {
-  const all = el(
-    ".more",
-    el(
-      "a",
-      { href: address("review", { subject: id, verdict: "unspecified" }) },
-      "See all their matches",
-    ),
-  );
-  const list = [el("ul.matches", events.map(matchRow)), all];
+function matches(subjectId, signal) {
+  const list = el("ul.matches");
+  const draw = keyed(list, matchRow);
+  const href = address("review", { subject: subjectId, verdict: "unspecified" });
+  const all = el(".more", { hidden: true }, el("a", { href }, "See all their matches"));
   const none = empty("review", "Not seen", "No match with them is on record.");
-  return el("section.card.flush", el("h2", "Latest matches"), events.length ? list : none);
+
+  function show({ events }) {
+    draw(events);
+    none.hidden = events.length > 0;
+    all.hidden = !events.length;
+  }
+
+  none.hidden = true;
+  // The alerts are listed again after every event. The banner tells of a lost daemon.
+  watch(
+    "alerts",
+    () => call("ListMatches", { subjectId, pageSize: 5 }).then(show, () => {}),
+    signal,
+  );
+  return el("section.card.flush", el("h2", "Latest matches"), list, none, all);
 }
 
 function edit(subject, refresh) {

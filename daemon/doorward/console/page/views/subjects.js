@@ -1,10 +1,11 @@
 // The watch list. The daemon searches and pages it, so its length does not matter here.
 
-import { call, may } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { count, day, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { address, remember } from "../lib/router.js";
+import { may } from "../lib/session.js";
 import { onEvent } from "../lib/site.js";
 import { button, field, heading, input, select } from "../parts/controls.js";
 import { badge, empty } from "../parts/messages.js";

@@ -1,0 +1,104 @@
+// What stands above every view: the alarm, and word of whatever could keep an alert away.
+
+import { call } from "../lib/api.js";
+import { el, fill, keyed } from "../lib/dom.js";
+import { duration } from "../lib/format.js";
+import { millisecondsLeft, session } from "../lib/session.js";
+import { soundFault, watchAudible } from "../lib/siren.js";
+import { watch } from "../lib/site.js";
+import { alarmBar } from "./alarm.js";
+import { button, submit } from "./controls.js";
+import { buttons, dialog } from "./dialogs.js";
+import { callout } from "./messages.js";
+import { tokenForm } from "./token-form.js";
+
+const QUIET_OUTAGE_MS = 30_000; // A restart is shorter, and wakes nobody.
+const SESSION_WARNING_MS = 3_600_000;
+
+/** These stay in sight as the page scrolls. */
+export function urgentBanners() {
+  return el(".stack.banners.urgent", offline(), alarmBar(session.signal), sessionEnding(), muted());
+}
+
+/** The daemon's notices show if they are `wanted`, and always if it is failing. */
+export function notices(wanted, signal) {
+  const node = el(".stack.banners");
+  const draw = keyed(node, ([tone, text]) => callout(tone, withCommands(text)));
+
+  function update({ healthy, notices }) {
+    draw(wanted || !healthy ? notices.map((text) => [healthy ? "warn" : "bad", text]) : []);
+  }
+
+  watch("status", update, signal);
+  return node;
+}
+
+function withCommands(text) {
+  return text.split("`").map((piece, place) => (place % 2 ? el("code", piece) : piece));
+}
+
+function offline() {
+  const silence = button("", "Silence", () => sound(false));
+  const words = el(
+    "strong",
+    "Not connected to doorward, so no alert can reach you. Trying again… ",
+  );
+  const node = el("div", { role: "alert" }, callout("bad", words, silence));
+  let timer = null;
+
+  function sound(on) {
+    soundFault(on);
+    silence.hidden = !on;
+  }
+
+  sound(false);
+  watch("online", (online) => {
+    node.hidden = online;
+    if (online) {
+      clearTimeout(timer);
+      timer = null;
+      sound(false);
+    } else {
+      timer ??= setTimeout(() => session.signal.aborted || sound(true), QUIET_OUTAGE_MS);
+    }
+  });
+  return node;
+}
+
+function sessionEnding() {
+  const left = el("span");
+  const again = button("", "Sign in again", () =>
+    dialog("Sign in again", ({ close }) =>
+      tokenForm(() => update().then(close), buttons(close, submit("Sign in"))),
+    ),
+  );
+  const words = ["This session ends in ", left, ", and alerts then stop here. "];
+  const node = callout("warn", el("strong", words), again);
+  const ending = () => millisecondsLeft() < SESSION_WARNING_MS;
+
+  /** The daemon is asked, since another tab may have signed in again. */
+  async function update() {
+    const { caller } = await call("GetCaller").catch(() => session);
+    const { name, role } = session.caller;
+    if (caller.name !== name || caller.role !== role) location.reload();
+    session.caller = caller;
+    fill(left, duration(Math.max(millisecondsLeft() / 1000, 0)));
+    node.hidden = !ending();
+  }
+
+  node.hidden = true;
+  watch("status", () => ending() && update());
+  return node;
+}
+
+function muted() {
+  const node = callout(
+    "warn",
+    "This browser keeps the alarm silent until you press something. If this stays, check the speakers. ",
+    button("", "Turn the sound on", () => {}),
+  );
+  node.hidden = true;
+  // Not at once, or the page would move under the very press that turns the sound on.
+  watchAudible((audible) => setTimeout(() => (node.hidden = audible), 300));
+  return node;
+}
