@@ -26,10 +26,11 @@ from tests.support.calls import Api
 from tests.support.clips import card, write_clip
 from tests.support.daemon import DaemonProcess
 
-CAMERAS = [f"door-{number}" for number in range(1, 5)]
+CAMERAS = [f"door-{number}" for number in range(1, 31)]
 CROP_BYTES = 6000  # About that of a face 100 pixels wide.
 DAYS = 29
 ROWS = 50
+ROWS_IN_SIGHT = 10
 TARGET = 0.1
 
 
@@ -68,17 +69,23 @@ def pages(api: Api, now: datetime) -> dict[str, Callable[[], object]]:
     subject_id, long_ago = match.match.subject_id, now - timedelta(DAYS - 1)
 
     def matches(**filters: object) -> object:
-        return api.ListMatches(page_size=ROWS, include_crops=True, **filters)
+        """The page fetches the crops of just the rows that are in sight."""
+        events = api.ListMatches(page_size=ROWS, **filters).events
+        return [api.GetMatch(id=event.id) for event in events[:ROWS_IN_SIGHT]]
 
     def subjects(**filters: object) -> object:
-        return api.CountSubjects(), api.ListSubjects(page_size=ROWS, **filters)
+        api.CountSubjects()
+        found = api.ListSubjects(page_size=ROWS, **filters).subjects
+        return [api.GetPhoto(subject_id=subject.id) for subject in found[:ROWS_IN_SIGHT]]
 
     return {
-        "Live": lambda: (api.GetCaller(), api.GetStatus(), matches()),
-        "Review, unreviewed": lambda: (
-            api.ListCameras(),
-            matches(verdict=events_pb2.VERDICT_UNREVIEWED),
+        "Live": lambda: (
+            api.GetCaller(),
+            api.GetStatus(),
+            api.ListPauses(),
+            matches(verdict=events_pb2.VERDICT_UNREVIEWED, alerts_only=True),
         ),
+        "Review, unreviewed": lambda: matches(verdict=events_pb2.VERDICT_UNREVIEWED),
         "Review, one camera's rejected": lambda: matches(
             camera=CAMERAS[0], verdict=events_pb2.VERDICT_REJECTED
         ),
@@ -108,8 +115,8 @@ def pages(api: Api, now: datetime) -> dict[str, Callable[[], object]]:
             api.GetSubject(id=subject_id, include_images=True),
             matches(subject_id=subject_id),
         ),
-        "Cameras": api.ListCameras,
-        "Audit trail": lambda: (api.ListTokens(), api.ListAuditEntries(page_size=ROWS)),
+        "Cameras": lambda: (api.GetStatus(), api.ListGaps()),
+        "Audit trail": lambda: api.ListAuditEntries(page_size=ROWS),
     }
 
 
@@ -128,7 +135,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         fill_list(Path(folder) / "state", options.subjects)
         fill_log(Path(folder) / "state", options.matches, now)
-        clip = write_clip(Path(folder) / "still.mp4", [card()] * 25)
+        clip = write_clip(Path(folder) / "still.mp4", [card()] * 25, rate=5)
         cameras = [f"--camera={name}={clip}" for name in CAMERAS]
         with DaemonProcess(folder, "--profile=neural", *cameras) as daemon:
             session = Api(daemon).SignIn(secret=daemon.client.sign_in_code().code).session_token
