@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from doorward.media.folders import MAX_PHOTO_BYTES, is_photo
 from doorward.media.photos import UnreadablePhoto, decode_photo, encode_jpeg, read_photo
@@ -46,6 +46,17 @@ def test_a_photo_turned_by_exif_comes_upright(file_format, orientation, turns):
     photo = decode_photo(saved(stored, file_format, exif=exif.tobytes()))
     assert photo.bounds == (0, 0, 160, 120)
     assert shows_card(photo)
+
+
+@pytest.mark.parametrize("orientation", range(9))
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
+def test_a_jpeg_has_the_pixels_that_pillow_gives(orientation, options):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    noise = np.random.default_rng(0).integers(0, 256, (45, 67, 3), np.uint8)
+    data = saved(Image.fromarray(noise), "JPEG", exif=exif.tobytes(), **options)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    assert np.array_equal(decode_photo(data).pixels, expected)
 
 
 @pytest.mark.parametrize("file_format", ["PNG", "TIFF", "PPM"])

@@ -4,9 +4,11 @@ import io
 import threading
 from contextlib import nullcontext
 from pathlib import Path
+from typing import cast
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from doorward.arrays import Pixels
 from doorward.errors import DoorwardError
@@ -19,6 +21,7 @@ __all__ = ["MAX_PHOTO_PIXELS", "UnreadablePhoto", "decode_photo", "encode_jpeg",
 MAX_PHOTO_PIXELS = 80_000_000
 _LARGE_PIXELS = 16_000_000
 _one_large_photo = threading.Lock()  # Decoding one takes several times the memory of its result.
+_TURNS = {1: None, 3: cv2.ROTATE_180, 6: cv2.ROTATE_90_CLOCKWISE, 8: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _TOO_LARGE = (
     f"The photo has more than {MAX_PHOTO_PIXELS // 10**6} megapixels: crop it or make it smaller."
 )
@@ -39,6 +42,8 @@ def decode_photo(data: bytes) -> Photo:
             if pixels > MAX_PHOTO_PIXELS:
                 raise UnreadablePhoto(_TOO_LARGE)
             with _one_large_photo if pixels > _LARGE_PIXELS else nullcontext():
+                if (rgb := _plain_jpeg(image, data)) is not None:
+                    return Photo(rgb)
                 ImageOps.exif_transpose(image, in_place=True)
                 return Photo(np.asarray(_as_rgb(image)))
     except DoorwardError:
@@ -66,6 +71,23 @@ def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
+
+
+def _plain_jpeg(image: Image.Image, data: bytes) -> Pixels | None:
+    """The upright RGB of a whole JPEG as cameras save it, or None for anything else.
+
+    OpenCV gives the same pixels as Pillow in half the time, as it decodes straight into an array.
+    """
+    if image.format not in ("JPEG", "MPO") or image.mode != "RGB":
+        return None
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation not in _TURNS:
+        return None
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    stored, turn = cv2.imdecode(np.frombuffer(data, np.uint8), flags), _TURNS[orientation]
+    return cast(
+        Pixels | None, stored if stored is None or turn is None else cv2.rotate(stored, turn)
+    )
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

@@ -1,6 +1,6 @@
 """What the rooms above see of a photo or a video frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, cast
 
 import cv2
@@ -9,6 +9,8 @@ from doorward.arrays import Pixels
 from doorward.media.box import Box
 
 Size = tuple[int, int]  # Width, height.
+
+_LARGE_PIXELS = 2_500_000  # From here, shrinking a photo costs more than searching it.
 
 
 class Picture(Protocol):
@@ -33,6 +35,7 @@ class Photo:
     """A picture held as RGB (h, w, 3)."""
 
     pixels: Pixels
+    _half: "list[Photo]" = field(default_factory=list, init=False, repr=False)  # Made once.
 
     @property
     def bounds(self) -> Box:
@@ -42,7 +45,18 @@ class Photo:
         return to_grey(self.colour(region, size))
 
     def colour(self, region: Box, size: Size) -> Pixels:
+        far_smaller = region.width >= 4 * size[0] and region.height >= 4 * size[1]
+        if far_smaller and self.bounds.area > _LARGE_PIXELS:
+            # Rounding moves the result by a fraction of one of its own pixels.
+            return self._halved().colour(Box(*(length // 2 for length in region)), size)
         return resize(self.pixels[region.y : region.bottom, region.x : region.right], size)
+
+    def _halved(self) -> "Photo":
+        if not self._half:
+            width, height = self.bounds.width // 2, self.bounds.height // 2
+            even = self.pixels[: 2 * height, : 2 * width]
+            self._half.append(Photo(resize(even, (width, height))))
+        return self._half[0]
 
 
 def to_grey(pixels: Pixels) -> Pixels:
