@@ -1,7 +1,15 @@
 """ONNX Runtime, set up for many cameras on few cores."""
 
 import os
+import runpy
+from importlib.metadata import distribution
 from typing import Any
+
+
+def parse_model(model: bytes) -> Any:
+    """An `onnx.ModelProto`, from its generated module alone: the package is very slow to import."""
+    generated = distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")
+    return runpy.run_path(str(generated))["ModelProto"].FromString(model)
 
 
 def open_session(model: bytes) -> Any:

@@ -4,10 +4,9 @@ import math
 from pathlib import Path
 
 import numpy as np
-import onnx
 
 from doorward.faces.detector import Detection, strongest
-from doorward.faces.runtime import open_session
+from doorward.faces.runtime import open_session, parse_model
 from doorward.media.box import Box
 from doorward.media.picture import Picture
 
@@ -77,7 +76,7 @@ class YuNet:
 
 def _with_free_size(path: Path) -> bytes:
     """The published model takes only 640 × 640, though its layers suit any multiple of 32."""
-    model = onnx.load(path)
+    model = parse_model(path.read_bytes())
     _, _, height, width = model.graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"
     del model.graph.value_info[:]
