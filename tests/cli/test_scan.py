@@ -42,6 +42,18 @@ def test_broken_files_do_not_stop_the_rest(doorward, watchlist, tmp_path):
         assert complaint in result.stderr
 
 
+def test_files_are_known_by_their_content_and_reported_in_order(doorward, watchlist, tmp_path):
+    folder = tmp_path / "camera"
+    folder.mkdir()
+    names = ["1", "2.mp4", "3.jpg", "4.jpg_large", "5", "6.png", "7"]
+    for name in names:
+        (folder / name).write_bytes(pair())
+    (folder / "notes.txt").write_text("Not a photo.")
+    faces = doorward("scan", folder, "--watchlist", watchlist, "--json").records
+    named = [face["source"] for face in faces if face["subject"] == "Subject 1"]
+    assert named == [str(folder / name) for name in names]
+
+
 def test_a_wrong_path_or_an_empty_list_is_named(doorward, watchlist, tmp_path):
     empty = tmp_path / "empty"
     empty.mkdir()

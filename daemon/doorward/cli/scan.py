@@ -58,9 +58,9 @@ def scan(
     scanner = Scanner(people, profile or "auto", embedder, matcher or "tree", false_alert_rate)
     seen = matched = broken = 0
     with progress("Scanning", len(files) if len(files) > 1 else None) as advance:
-        for path in files:
+        for findings in scanner.scan(files):
             try:
-                for finding in scanner.findings(path):
+                for finding in findings:
                     finding.show(as_json)
                     seen += 1
                     matched += finding.subject is not None

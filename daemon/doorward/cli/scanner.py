@@ -1,8 +1,10 @@
 """A watch list held in memory, and the one camera that `scan` takes its files to be."""
 
 import os
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +22,16 @@ from doorward.matching.background import Background
 from doorward.matching.gallery import Gallery
 from doorward.matching.settings import MatcherName
 from doorward.media.folders import is_photo
+from doorward.media.frame import Frame
 from doorward.media.photos import UnreadablePhoto, read_photo
 from doorward.media.video import read_video
 from doorward.pipeline.analyser import Analyser
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.sighting import Sighting
-from doorward.pipeline.stills import PhotoAnalyser
+from doorward.pipeline.stills import Described, PhotoAnalyser
 
-_THREADS = min(os.cpu_count() or 1, 4)  # Each may hold a phone's photo of 150 MB.
+_THREADS = min(len(os.sched_getaffinity(0)), 4)  # Each may hold a phone's photo of 150 MB.
+_FRAMES_AHEAD = 6  # About as many as lie between two that are analysed.
 
 
 class Scanner:
@@ -52,21 +56,52 @@ class Scanner:
         self._background = Background(self._profile.reference)
         self._stills = PhotoAnalyser(self._profile, self._gallery, self._settings)
 
-    def findings(self, path: Path) -> Iterator[Finding]:
-        still = is_photo(path)
-        for seen in self._stills.analyse(read_photo(path)) if still else self._visits(path):
+    def scan(self, paths: Iterable[Path]) -> Iterator[Iterator[Finding]]:
+        """The findings of each file in turn. Those of a broken one raise as they are read.
+
+        The next few photos are described meanwhile. They are judged in order, so the result is
+        the same on any number of cores.
+        """
+        ahead: deque[Iterator[Finding]] = deque()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for path in paths:
+                ahead.append(self._findings(path, pool.submit(self._faces, path)))
+                if len(ahead) > _THREADS:
+                    yield ahead.popleft()
+            yield from ahead
+
+    def _faces(self, path: Path) -> list[Described] | None:
+        """None for a video."""
+        return self._stills.describe(read_photo(path)) if is_photo(path) else None
+
+    def _findings(self, path: Path, pending: Future[list[Described] | None]) -> Iterator[Finding]:
+        faces = pending.result()
+        for seen in self._visits(path) if faces is None else map(self._stills.sight, faces):
             name = None if seen.subject is None else self._names[seen.subject]
-            seconds = None if still else seen.seconds
+            seconds = seen.seconds if faces is None else None
             yield Finding(path, name, seen.score, seen.box, seen.flaw, seconds)
 
     def _visits(self, path: Path) -> Iterator[Sighting]:
         analyser = Analyser(
             self._profile, self._gallery, self._settings, background=self._background
         )
-        for frame in read_video(path, Clock()):
+        for frame in _decoded_ahead(read_video(path, Clock())):
             if analyser.due(frame):
                 yield from analyser.analyse(frame)
         yield from analyser.finish()
+
+
+def _decoded_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The same frames, decoded on another thread while the last few are analysed."""
+
+    def some() -> list[Frame]:
+        return list(islice(frames, _FRAMES_AHEAD))
+
+    with ThreadPoolExecutor(1) as decoder:
+        pending = decoder.submit(some)
+        while batch := pending.result():
+            pending = decoder.submit(some)
+            yield from batch
 
 
 def _describe_people(profile: Profile, people: Mapping[str, list[Path]]) -> dict[str, Floats]:

@@ -1,7 +1,9 @@
 """Still photos, in which each face is a visit of one view."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
+from doorward.arrays import Floats
 from doorward.encoding.profile import Profile
 from doorward.faces.face import Face
 from doorward.faces.portrait import crop_face
@@ -13,8 +15,13 @@ from doorward.pipeline.settings import AnalysisSettings
 from doorward.pipeline.sighting import Sighting
 
 
+class Described(NamedTuple):
+    face: Face
+    template: Floats | None  # None if the face is too poor to name anyone from.
+
+
 class PhotoAnalyser:
-    """Takes all its photos as one camera's. Not thread-safe."""
+    """Takes all its photos as one camera's. Only `describe` is thread-safe."""
 
     def __init__(
         self, profile: Profile, gallery: Callable[[], Gallery], settings: AnalysisSettings
@@ -25,12 +32,19 @@ class PhotoAnalyser:
         self._background = Background(profile.reference)
 
     def analyse(self, picture: Picture) -> list[Sighting]:
-        return [self._sight(face) for face in self._profile.finder.find(picture)]
+        return [self.sight(described) for described in self.describe(picture)]
 
-    def _sight(self, face: Face) -> Sighting:
-        if face.quality.flaw:
+    def describe(self, picture: Picture) -> list[Described]:
+        """The costly half of `analyse`."""
+        return [
+            Described(face, None if face.quality.flaw else self._profile.encode(face))
+            for face in self._profile.finder.find(picture)
+        ]
+
+    def sight(self, described: Described) -> Sighting:
+        (face, template), rate = described, self._settings.false_alert_rate
+        if template is None:
             return Sighting(None, 0.0, face.box, flaw=face.quality.flaw)
-        rate, template = self._settings.false_alert_rate, self._profile.encode(face)
         verdict = judge_still(template, self._gallery(), self._background, face.is_grey, rate)
         subject = verdict.subject_at(rate)
         crop = None if subject is None else crop_face(face.picture, face.box)
