@@ -11,10 +11,10 @@ from tests.support.rtsp import free_port
 WEIGHTS = bytes(range(256)) * 1000
 
 
-def write_manifest(folder, source='repository = "owner/net"', name="net"):
-    path = folder / f"{name}.toml"
+def write_manifest(folder, source='repository = "owner/net"'):
+    path = folder / "net.toml"
     path.write_text(
-        f'format = 1\nname = "{name}"\nrole = "detector"\nlicence = "MIT"\nfile = "{name}.onnx"\n'
+        'format = 1\nname = "net"\nrole = "detector"\nlicence = "MIT"\nfile = "net.onnx"\n'
         f'sha256 = "{hashlib.sha256(WEIGHTS).hexdigest()}"\n{source}\n'
     )
     return path
@@ -56,13 +56,14 @@ def test_a_model_is_fetched_once_and_again_if_damaged(catalog, hub, tmp_path):
     manifest, steps = write_manifest(tmp_path), []
     with pytest.raises(MissingModel, match="models fetch"):
         catalog.find(manifest)
-    catalog.fetch(lambda *step: steps.append(step), [manifest, manifest])
+    catalog.fetch(manifest, steps.append)
+    catalog.fetch(manifest, steps.append)
     assert hub.asked == ["/owner/net/resolve/main/net.onnx", "/blob"]
-    assert steps[-1] == ("net", len(WEIGHTS), len(WEIGHTS))
+    assert sum(steps) == pytest.approx(1)
     catalog.find(manifest).write_bytes(b"damaged")
     with pytest.raises(DamagedModel, match="SHA-256"):
         catalog.find(manifest)
-    catalog.fetch(models=[manifest])
+    catalog.fetch(manifest)
     assert catalog.find(manifest).read_bytes() == WEIGHTS
 
 
@@ -75,13 +76,10 @@ def test_a_model_is_fetched_once_and_again_if_damaged(catalog, hub, tmp_path):
     ],
     ids=["refused", "wrong", "cut short"],
 )
-def test_fetch_stops_at_the_first_failure_and_leaves_nothing(
-    catalog, hub, tmp_path, status, body, reason
-):
+def test_a_failed_fetch_says_why_and_leaves_nothing(catalog, hub, tmp_path, status, body, reason):
     hub.status, hub.body = status, body
     with pytest.raises(DoorwardError, match=reason):
-        catalog.fetch(models=[write_manifest(tmp_path), write_manifest(tmp_path, name="second")])
-    assert not any("second" in path for path in hub.asked)
+        catalog.fetch(write_manifest(tmp_path))
     assert not list(catalog.folder.iterdir())
 
 
@@ -90,13 +88,13 @@ def test_a_closed_or_silent_server_gives_its_reason(catalog, hub, tmp_path, monk
     with http_server(lambda request: time.sleep(1)) as silent:
         for url, reason in [(f"http://127.0.0.1:{free_port()}", "refused"), (silent, "no answer")]:
             with pytest.raises(DoorwardError, match=reason):
-                catalog.fetch(models=[write_manifest(tmp_path, f'url = "{url}/net.onnx"')])
+                catalog.fetch(write_manifest(tmp_path, f'url = "{url}/net.onnx"'))
 
 
 def test_a_local_model_lies_beside_its_manifest(catalog, tmp_path):
     manifest = write_manifest(tmp_path, source="")
     with pytest.raises(MissingModel, match="put it there"):
-        catalog.fetch(models=[manifest])
+        catalog.fetch(manifest)
     (tmp_path / "net.onnx").write_bytes(WEIGHTS)
     assert catalog.find(str(manifest)) == tmp_path / "net.onnx"
 

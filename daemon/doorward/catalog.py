@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Annotated, Literal
 
@@ -18,7 +18,7 @@ MAX_MODEL_BYTES = 2**30
 _HUB = "https://huggingface.co"
 _PATIENCE_SECONDS = 5
 
-Progress = Callable[[str, int, int | None], None]  # Model's name, bytes so far, bytes in all.
+Progress = Callable[[float], None]  # Takes each share of the whole as it arrives.
 
 
 class MissingModel(DoorwardError):
@@ -113,18 +113,15 @@ class Catalog:
             raise DamagedModel(f"The model {path} does not have its manifest's SHA-256: {cure}.")
         return path
 
-    def fetch(
-        self, progress: Progress = lambda *_: None, models: Iterable[str | Path] = NAMES
-    ) -> None:
-        """Download each model that is missing or damaged, and stop at the first that fails."""
-        for model in models:
-            try:
-                self.find(model)
-            except (MissingModel, DamagedModel):
-                manifest = self.manifest(model)
-                if manifest.source is None:
-                    raise
-                _install(manifest, manifest.source, self.path(model), progress)
+    def fetch(self, model: str | Path, progress: Progress = lambda share: None) -> None:
+        """Download the model if it is missing or damaged."""
+        try:
+            self.find(model)
+        except (MissingModel, DamagedModel):
+            manifest = self.manifest(model)
+            if manifest.source is None:
+                raise
+            _install(manifest, manifest.source, self.path(model), progress)
 
 
 def _manifest_path(model: str | Path) -> Path:
@@ -161,13 +158,13 @@ def _download(manifest: Manifest, source: str, file: IO[bytes], progress: Progre
         with httpx.stream("GET", source, follow_redirects=True, timeout=_PATIENCE_SECONDS) as reply:
             if not reply.is_success:
                 return f"the server answered {reply.status_code} {reply.reason_phrase}"
-            total = int(reply.headers.get("content-length", 0)) or None
+            total = int(reply.headers.get("content-length", 0))
             for chunk in reply.iter_bytes():
                 file.write(chunk)
                 digest.update(chunk)
                 if file.tell() > MAX_MODEL_BYTES:
                     return f"it is larger than {MAX_MODEL_BYTES >> 20} MB"
-                progress(manifest.name, file.tell(), total)
+                progress(len(chunk) / total if total else 0)
     except httpx.TimeoutException:
         return f"no answer in {_PATIENCE_SECONDS} seconds"
     except (httpx.HTTPError, httpx.InvalidURL) as error:

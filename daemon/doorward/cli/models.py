@@ -29,7 +29,8 @@ def fetch(manifests: tuple[str, ...], as_json: bool) -> None:
     """Download YuNet and MobileFaceNet, or the models of your own manifests."""
     catalog = Catalog()
     for model in manifests or NAMES:
-        _fetch(catalog, model)
+        with progress(f"Fetching {catalog.manifest(model).name}", 1) as advance:
+            catalog.fetch(model, advance)
         record = _record(catalog, model)
         if as_json:
             print_json(record)
@@ -50,19 +51,6 @@ def list_models(manifests: tuple[str, ...], as_json: bool) -> None:
     print_table([key.title() for key in _CLASSIC], [list(record.values()) for record in records])
     if any(record["state"] in ("missing", "damaged") for record in records):
         note("The neural profile needs its files: run `doorward models fetch`.")
-
-
-def _fetch(catalog: Catalog, model: str) -> None:
-    with progress(f"Fetching {catalog.manifest(model).name}", 1) as advance:
-        shown = 0.0
-
-        def show(_name: str, done: int, total: int | None) -> None:
-            nonlocal shown
-            share = done / total if total else 0
-            advance(share - shown)
-            shown = share
-
-        catalog.fetch(show, [model])
 
 
 def _record(catalog: Catalog, model: str) -> dict[str, str]:
