@@ -91,7 +91,7 @@ def _half_turns(dx: np.float32, dy: np.float32) -> np.float32:
 
 
 # Gradients are finite, and knowing that makes each min and max one instruction.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})
 def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
     """sums[y, x, b] is bin b's total over image[: y * tile, : x * tile]. Spare bins fill lanes."""
     height, width = image.shape
@@ -103,6 +103,7 @@ def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
     lower_place, upper_place = np.zeros(width, np.uint32), np.zeros(width, np.uint32)
     lower_vote, upper_vote = np.zeros(width, np.int32), np.zeros(width, np.int32)
     row = np.zeros((columns + 1) * depth, np.uint32)
+    count = np.int32(bins)  # One 64-bit value in the loop would halve its lanes.
     bins_per_half_turn = np.float32(bins / 2 if signed else bins)
     for y in range(height):
         if 0 < y < height - 1:
@@ -115,9 +116,10 @@ def _running_sums(image: Pixels, bins: int, signed: bool, tile: int) -> Sums:
                 position = _half_turns(dx, dy) * bins_per_half_turn
                 whole = np.int32(position)
                 upper = length * (position - np.float32(whole))
-                lower = np.int32(whole - bins if whole >= bins else whole)
+                lower = np.int32(whole - count) if whole >= count else whole
+                following = np.int32(lower + 1)
                 lower_place[x] = starts[x] + lower
-                upper_place[x] = starts[x] + (lower + 1 if lower + 1 < bins else 0)
+                upper_place[x] = starts[x] + (following if following < count else np.int32(0))
                 lower_vote[x] = np.int32(length - upper + np.float32(0.5))
                 upper_vote[x] = np.int32(upper + np.float32(0.5))
             for x in range(width - 2):

@@ -20,7 +20,6 @@ def _uniform_bins() -> Pixels:
 
 
 _UNIFORM = _uniform_bins()
-_EVERY_CODE = np.arange(256, dtype=np.uint8)
 
 
 class Patterns:
@@ -35,7 +34,7 @@ class Patterns:
         if radius < 1:
             raise ValueError(f"radius must be positive, got {radius}")
         self.codes = _codes(checked_grey(image), radius)
-        self._bin_of_code = _UNIFORM if uniform else _EVERY_CODE
+        self._bin_of_code = _UNIFORM if uniform else None
         self._bins = UNIFORM_BINS if uniform else 256
 
     def blocks(self, corners: Integers, *, cell: int, span: int = 1) -> Floats:
@@ -78,7 +77,7 @@ def _codes(image: Pixels, radius: int) -> Pixels:
 
 @njit(cache=True, nogil=True)
 def _count_blocks(
-    codes: Pixels, bin_of_code: Pixels, bins: int, corners: Integers, cell: int, span: int
+    codes: Pixels, bin_of_code: Pixels | None, bins: int, corners: Integers, cell: int, span: int
 ) -> Floats:
     height, width = codes.shape
     counts = np.zeros((len(corners), span * span, bins), np.int32)
@@ -89,5 +88,6 @@ def _count_blocks(
             histogram = counts[block, place]
             for y in range(max(top, 0), min(top + cell, height)):
                 for x in range(max(left, 0), min(left + cell, width)):
-                    histogram[bin_of_code[codes[np.uint64(y), np.uint64(x)]]] += 1
+                    code = codes[np.uint64(y), np.uint64(x)]
+                    histogram[code if bin_of_code is None else bin_of_code[code]] += 1
     return counts.reshape(len(corners), span * span * bins).astype(np.float32)
