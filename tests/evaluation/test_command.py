@@ -165,3 +165,11 @@ def test_lars_en_on_pixels_names_most_of_orl(evaluate, data):
     [record] = evaluate(data / "orl", *options.split()).records
     assert record["probes"] == 240
     assert record["rank1"] >= 0.88
+
+
+def test_a_probe_that_is_a_copy_of_a_gallery_photo_is_pointed_out(evaluate, people):
+    assert "copied_probes" not in evaluate(people, "--json").records[0]
+    copy = shutil.copy(people / "Subject 1/0.jpg", people / "Subject 1/copy.jpg")
+    assert evaluate(people, "--json").records[0]["copied_probes"] == [str(copy)]
+    assert "copies of a gallery photo: 1." in evaluate(people).stdout
+    assert "is one photo" in evaluate(copy, expect=1).stderr

@@ -79,3 +79,42 @@ def test_a_folder_is_split_in_the_natural_order_of_names(tmp_path):
     }
     with pytest.raises(DoorwardError, match="none is left as a probe"):
         read_protocol(tmp_path, 2, 2)
+
+
+def folder_of(root, photos):
+    for photo in photos.split():
+        (root / photo).parent.mkdir(parents=True, exist_ok=True)
+        (root / photo).touch()
+    protocol = read_protocol(root)
+    return " ".join(f"{role}:{entry.person}" for role, own in protocol.items() for entry in own)
+
+
+@pytest.mark.parametrize(
+    ("photos", "parts"),
+    [
+        ("a/day/1.jpg a/night/1.jpg b/day/1.jpg", "gallery:a gallery:b probe:a"),
+        ("zip/faces/a/1.jpg zip/faces/a/2.jpg zip/faces/b/1.jpg", "gallery:a gallery:b probe:a"),
+        ("a/1.jpg a/old/2.jpg", "gallery:a probe:a"),
+        ("Train/a/1.jpg Train/a/2.jpg test/a/3.jpg", "gallery:a gallery:a probe:a"),
+        ("set/known/a.jpg set/query/a/1.jpg set/unknown/b.jpg", "gallery:a probe:a stranger:b"),
+        ("train/c/1.jpg gallery/a/1.jpg probe/a/1.jpg", "train:c gallery:a probe:a"),
+        (
+            "a/1.jpg a/2.jpg b.jpg c.jpg Unknown/1.jpg Val/1.jpg",
+            "gallery:a gallery:b gallery:c gallery:Unknown gallery:Val probe:a",
+        ),
+    ],
+)
+def test_a_folder_is_read_as_it_was_meant(tmp_path, photos, parts):
+    assert folder_of(tmp_path, photos) == parts
+
+
+@pytest.mark.parametrize(
+    ("photos", "cause"),
+    [
+        ("train/a/1.jpg test/a/1.jpg spare/a/1.jpg", "spare is not one"),
+        ("train/a/1.jpg test/a/1.jpg test/b/1.jpg", "b has a probe photo but none in the gallery"),
+    ],
+)
+def test_folders_of_roles_that_would_mislead_are_refused(tmp_path, photos, cause):
+    with pytest.raises(DoorwardError, match=cause):
+        folder_of(tmp_path, photos)

@@ -96,8 +96,9 @@ def evaluate(
 ) -> None:
     """Measure accuracy on labelled photos.
 
-    FOLDER holds a folder of photos for each person. PROTOCOL.csv has the columns image, person
-    and role (train, gallery, validation, probe or stranger), and may have group.
+    FOLDER holds a folder of photos for each person, or such folders within gallery, probe and
+    stranger. PROTOCOL.csv has the columns image, person and role (train, gallery, validation,
+    probe or stranger), and may have group.
     """
     if matcher not in methods_for(features):
         raise click.UsageError(f"The matcher '{matcher}' compares landmarks: add --features shape.")

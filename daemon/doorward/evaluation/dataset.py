@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from doorward.evaluation.readers import Reader, View
 MOST_TRAINING_PHOTOS = 2000  # As many counter-examples as a gallery draws.
 MOST_MEAN_FACES = 300
 MOST_BYTES = 6 * 2**30  # Of features, for the whole protocol.
-_THREADS = min(os.cpu_count() or 1, 8)
+_THREADS = min(len(os.sched_getaffinity(0)), 8)
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[float], None]]]
 
@@ -37,6 +38,15 @@ class Samples:
     labels: Integers  # (n,): its person's place in the gallery, or -1.
     flawed: Flags  # (n,): too poor a view to name anyone from.
     night: Flags  # (n,)
+
+    def copies_of(self, others: "Samples") -> list[Path]:
+        """The photos whose features are exactly those of one of `others`."""
+        known = {sha256(row.data).digest() for row in others.rows}
+        return [
+            self.entries[source].photo
+            for source, row in zip(self.sources, self.rows, strict=True)
+            if sha256(row.data).digest() in known
+        ]
 
 
 class Dataset:

@@ -51,6 +51,7 @@ def measure(dataset: Dataset, settings: MethodSettings) -> Result:
         subjects=len(dataset.labels),
         unenrolled=len(dataset.labels) - subjects,
         flawed_faces=int(probes.flawed.sum() + strangers.flawed.sum()),
+        copied_probes=probes.copies_of(gallery),
         overall=_figures(dataset, ranks, alerts, None),
         groups={group: _figures(dataset, ranks, alerts, group) for group in groups},
         cmc=[_within(ranks, place + 1) for place in range(min(len(dataset.labels), RANKS))],
@@ -65,13 +66,14 @@ def measure(dataset: Dataset, settings: MethodSettings) -> Result:
 def measure_rivals(
     dataset: Dataset, settings: MethodSettings, skipped: Callable[[str], None], *, only_cheap: bool
 ) -> Iterator[Result]:
-    """The other methods for the same features. `skipped` hears why one is not defined here."""
+    """The other methods. Unless `only_cheap`, `skipped` hears why one is not defined here."""
     for name in methods_for(dataset.reader.settings.name):
         if name != settings.name and (not only_cheap or _is_cheap(dataset, name)):
             try:
                 yield measure(dataset, replace(settings, name=name))
             except DoorwardError as error:
-                skipped(f"The matcher '{name}' is left out. {error}")
+                if not only_cheap:
+                    skipped(f"The matcher '{name}' is left out. {error}")
 
 
 def _morphing_helps(dataset: Dataset, method: MethodName) -> bool:

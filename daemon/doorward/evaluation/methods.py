@@ -12,7 +12,6 @@ from doorward.errors import DoorwardError
 from doorward.evaluation.dataset import MOST_TRAINING_PHOTOS, Dataset, Samples
 from doorward.evaluation.settings import MethodName, MethodSettings
 from doorward.evaluation.trials import rank
-from doorward.matching import baselines
 from doorward.matching.matcher import BudgetedMatcher, Matcher, choose
 from doorward.matching.one_against_all import fit_one_against_all
 from doorward.matching.paper_tree import fit_paper_tree
@@ -60,8 +59,6 @@ def check_size(dataset: Dataset, photos: int, method: MethodName) -> None:
 
 
 def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
-    rows, labels, validation = gallery.rows, gallery.labels, dataset.validation
-    components = [count for count in _COMPONENTS if count < min(rows.shape)] or [1]
     match settings.name:
         case "tree":
             return _our_tree(gallery, centre=dataset.reader.settings.name != "template")
@@ -72,9 +69,19 @@ def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
             if others is None and settings.counter_examples:
                 others = _people_at_large(dataset)
             method = partial(fit_one_against_all, counter_examples=others)
-            return _tuned(method, _LATENT_VECTORS, gallery, validation)
+            return _tuned(method, _LATENT_VECTORS, gallery, dataset.validation)
         case "lars-en":
             return _sparse(dataset, gallery)
+        case _:
+            return _baseline(settings.name, gallery, dataset.validation)
+
+
+def _baseline(name: MethodName, gallery: Samples, validation: Samples) -> Fitted:
+    from doorward.matching import baselines  # scikit-learn takes a second to import.
+
+    rows, labels = gallery.rows, gallery.labels
+    components = [count for count in _COMPONENTS if count < min(rows.shape)] or [1]
+    match name:
         case "nearest":
             return Fitted(baselines.fit_nearest(rows, labels))
         case "eigen":
@@ -83,7 +90,7 @@ def fit(dataset: Dataset, gallery: Samples, settings: MethodSettings) -> Fitted:
             return _tuned(baselines.fit_fisher, components, gallery, validation, spanned=True)
         case "procrustes":
             return Fitted(baselines.fit_procrustes(rows, labels))
-        case "refined-procrustes":
+        case _:
             return _tuned(baselines.fit_refined_procrustes, components, gallery, validation)
 
 

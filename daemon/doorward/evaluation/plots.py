@@ -8,7 +8,7 @@ from typing import get_args
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
 from doorward.evaluation.results import Result
 from doorward.evaluation.settings import MethodName
@@ -24,7 +24,7 @@ def rank_plot(results: Sequence[Result]) -> str:
     for result in results:
         shown = result.cmc[:_RANKS_SHOWN]
         _line(axes, range(1, len(shown) + 1), shown, result, results, marker="o")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xticks([rank for rank in (1, 2, 3, 5, 10, 15, 20) if rank <= len(results[0].cmc)])
     return _svg(axes)
 
 
@@ -78,10 +78,10 @@ def _line(
     among: Sequence[Result],
     **style: str,
 ) -> None:
-    """The first of the results is the report's subject, and stands out."""
+    """The first of the results is the report's subject. It is broad, and others lie on it."""
     name, leads = result.method.name, result is among[0]
-    [line] = axes.plot(across, up, color=_COLOURS[name], label=name, markersize=3)
-    line.update({"linewidth": 2.4 if leads else 1.3, "zorder": 2 + leads, **style})
+    [line] = axes.plot(across, up, color=_COLOURS[name], label=name, markersize=6 if leads else 3)
+    line.update({"linewidth": 3.6 if leads else 1.2, "zorder": 3 - leads, **style})
 
 
 def _svg(axes: Axes) -> str:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from doorward.errors import DoorwardError
-from doorward.media.folders import photos_by_person
+from doorward.media.folders import is_photo, photos_by_person
 from doorward.media.tables import photo_path, read_table, synonyms
 
 MOST_PHOTOS = 200_000
@@ -32,6 +32,16 @@ class Role(StrEnum):
     STRANGER = "stranger"
 
 
+_FOLDER_NAMES = {
+    Role.TRAIN: ["train", "training"],
+    Role.GALLERY: ["gallery", "known", "enrol", "enroll", "enrolled"],
+    Role.VALIDATION: ["validation", "valid", "val"],
+    Role.PROBE: ["probe", "probes", "test", "testing", "query", "queries"],
+    Role.STRANGER: ["stranger", "strangers", "unknown", "impostors"],
+}
+_ROLE_OF_FOLDER = {name: role for role, names in _FOLDER_NAMES.items() for name in names}
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     photo: Path
@@ -46,8 +56,8 @@ Protocol = dict[Role, list[Entry]]  # It has every role, perhaps with no entries
 def read_protocol(
     source: Path, gallery_photos: int | None = None, validation_photos: int | None = None
 ) -> Protocol:
-    """A folder, or a file without roles, is split by each person's first photos: by default one."""
-    entries, has_roles = (_in_folder(source), False) if source.is_dir() else _in_file(source)
+    """Photos with no roles are split by each person's first few: by default, one is enrolled."""
+    entries, has_roles = _in_folder(source) if source.is_dir() else _in_file(source)
     if not entries:
         raise DoorwardError(
             f"{source} names no photo: give a folder of photos for each person, "
@@ -58,7 +68,7 @@ def read_protocol(
     if has_roles and (gallery_photos or validation_photos):
         raise DoorwardError(
             f"{source} gives each photo its role: leave out --gallery-photos and "
-            "--validation-photos, or remove the role column."
+            "--validation-photos."
         )
     if not has_roles:
         entries = list(_split(entries, gallery_photos or 1, validation_photos or 0))
@@ -76,12 +86,39 @@ def read_protocol(
     return protocol
 
 
-def _in_folder(folder: Path) -> list[Entry]:
-    people = photos_by_person(folder)
-    return [Entry(photo, name, Role.PROBE) for name, own in people.items() for photo in own]
+def _in_folder(folder: Path) -> tuple[list[Entry], bool]:
+    """Its folders are people, or roles that hold people, or one wrapper around either."""
+    people = {name: own for name, own in photos_by_person(folder).items() if own}
+    roles = {name: _ROLE_OF_FOLDER.get(name.casefold()) for name in people}
+    if len(people) == 1:
+        [own] = people.values()
+        paths = [photo.relative_to(folder).parts for photo in own]
+        if all(len(parts) > 2 for parts in paths):  # As an unpacked archive often is.
+            return _in_folder(folder / paths[0][0])
+    named = [role for role in roles.values() if role]
+    if len(set(named)) < 2 or 2 * len(named) < len(roles):  # Somebody may be called Val.
+        return _entries(people, Role.PROBE), False
+    entries = []
+    for name, role in roles.items():
+        part = folder / people[name][0].relative_to(folder).parts[0]
+        if role is None or not part.is_dir():
+            raise DoorwardError(
+                f"{folder} has folders named for roles, but {part.name} is not one: move it out, "
+                f"or into one of {', '.join(Role)}."
+            )
+        if role is Role.TRAIN and Role.GALLERY not in named:
+            role = Role.GALLERY  # In the usual train and test folders, the first is what is known.
+        entries += _entries(photos_by_person(part), role)
+    return entries, True
+
+
+def _entries(people: dict[str, list[Path]], role: Role) -> list[Entry]:
+    return [Entry(photo, name, role) for name, own in people.items() for photo in own]
 
 
 def _in_file(path: Path) -> tuple[list[Entry], bool]:
+    if is_photo(path):
+        raise DoorwardError(f"{path} is one photo: give a folder of people, or a CSV file.")
     table = read_table(
         path, _COLUMN_OF, ["image", "person"], "add one, with role and group if you want them"
     )

@@ -32,7 +32,7 @@ def report_page(source: str, results: Sequence[Result]) -> str:
 def _cards(results: Sequence[Result]) -> Iterator[str]:
     yield _figure(
         "Cumulative match",
-        "How often the right subject is among the first few.",
+        "How often the right subject is among the first few. Equal lines hide one another.",
         plots.rank_plot(results),
     )
     if results[0].open_set:
@@ -61,8 +61,9 @@ def _tables(results: Sequence[Result]) -> Iterator[str]:
         }
         if by_rule:
             note += (
-                f" Alerts are the daemon's decisions for {', '.join(sorted(by_rule))}. For the"
-                " rest, they use the threshold that gives the rate on these strangers."
+                f" Alerts are the daemon's decisions for {', '.join(sorted(by_rule))}. It decides"
+                " on a shortlist's exact similarities, so those often agree. For the rest, alerts"
+                " use the threshold that gives the rate on these strangers."
             )
         yield _table("Matchers", note, summary.methods(results))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from doorward.evaluation.intervals import Share
@@ -69,6 +70,7 @@ class Result:
     subjects: int
     unenrolled: int  # Subjects in whose gallery photos no face was found.
     flawed_faces: int  # Among probes and strangers.
+    copied_probes: Sequence[Path]  # Those that are the same picture as a gallery photo.
     overall: Figures
     groups: dict[str, Figures]
     cmc: Sequence[float]  # The share of probes whose subject is in the first 1, 2, 3... places.
@@ -90,6 +92,7 @@ class Result:
             "subjects": self.subjects,
             "unenrolled": self.unenrolled,
             "flawed_faces": self.flawed_faces,
+            "copied_probes": [str(photo) for photo in self.copied_probes] or None,
             "feature_count": self.feature_count,
             "validation_rank1": self.validation_rank1,
             "parameters": self.parameters or None,

@@ -34,7 +34,7 @@ def figures(result: Result) -> Table:
     if len(result.cmc) > 5:
         rows.insert(1, ["Rank 5", percent(result.cmc[4]), ""])
     for rate, hits in result.open_set.hits_at.items() if result.open_set else ():
-        rows.append([f"Hits where {100 * rate:g}% of strangers are named", percent(hits), ""])
+        rows.append([f"Hits, naming at most {100 * rate:g}% of strangers", percent(hits), ""])
     if result.validation_rank1 is not None:
         rows.append(["Rank 1 of validation photos", percent(result.validation_rank1), ""])
     rows.append(["Projections, against one for each subject", percent(result.projections), ""])
@@ -67,6 +67,11 @@ def remarks(result: Result) -> Iterator[str]:
         yield f"Photos with no face: {overall.missed_faces:,}. Such a probe counts as a miss."
     if result.unenrolled:
         yield f"Subjects with no face to enrol: {result.unenrolled:,}. Their probes are misses."
+    if result.copied_probes:
+        yield (
+            f"Probes that are copies of a gallery photo: {len(result.copied_probes):,}. "
+            "They flatter the figures, so remove them: --json lists them."
+        )
     if result.parameters:
         yield f"Chosen: {_chosen(result)}."
     if result.open_set:
