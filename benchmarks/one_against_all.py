@@ -4,6 +4,9 @@ The samples are random, with a spectrum that falls as photos' does, so that neit
 of components early. Both work in single precision. Ours stay in the dual form, in which a probe
 still costs one dot product of full length for each subject. ikpls is timed on a sample of the
 models, with the data already centred, by its first algorithm: the second would form X'X, 5 GB.
+
+Our models keep a centred copy of the samples, 170 MB. On a virtual machine the first touch of so
+much memory can cost as much as the fit, so a fit that is spared it is shown too.
 """
 
 from functools import partial
@@ -24,7 +27,9 @@ def main() -> None:
     mixing = rng.standard_normal((SUBJECTS, SUBJECTS)) / np.sqrt(np.arange(1, SUBJECTS + 1))
     samples = mixing.astype(np.float32) @ rng.standard_normal((SUBJECTS, FEATURES), np.float32)
     labels = np.arange(SUBJECTS)
-    ours, matcher = timed(partial(fit_one_against_all, samples, labels), repeats=2)
+    fit = partial(fit_one_against_all, samples, labels)
+    ours, matcher = timed(fit, repeats=2)
+    warm, _ = timed(fit)  # It is given the memory that the first fit has just returned.
 
     expansion, coefficients = timed(lambda: matcher.models.coefficients)
     centred, theirs, worst = samples - samples.mean(axis=0), 0.0, 0.0
@@ -35,12 +40,10 @@ def main() -> None:
         wanted = coefficients[subject]
         fitted = peer.B[peer.max_stable_components - 1, :, 0]
         worst = max(worst, abs(fitted - wanted).max() / abs(wanted).max())
-    compare(
-        f"{SUBJECTS:,} models of {FEATURES:,} features, {COMPONENTS} components",
-        ours,
-        f"ikpls (from {PEER_SAMPLE} models)",
-        theirs / PEER_SAMPLE * SUBJECTS,
-    )
+    work = f"{SUBJECTS:,} models of {FEATURES:,} features, {COMPONENTS} components"
+    theirs *= SUBJECTS / PEER_SAMPLE
+    compare(work, ours, f"ikpls (from {PEER_SAMPLE} models)", theirs)
+    compare("again, in memory that has been used before", warm, "ikpls", theirs)
     print(f"explicit coefficients, which ranking does not need: {duration(expansion)} more")
     print(f"largest difference in a coefficient, relative: {worst:.0e}")
 

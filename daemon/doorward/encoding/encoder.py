@@ -30,10 +30,15 @@ class Encoder:
         """`both_ways` embeds the mirror image too, which a visit's several views make needless."""
         if self.embedder is None:
             return appearance
-        return join(self.embedder(face, both_ways=both_ways), appearance)
+        return _join(self.embedder(face, both_ways=both_ways), appearance)
+
+    def still(self, face: Face) -> Floats:
+        """The template of a face in a still photo."""
+        return self.template(face, self.appearance(face), both_ways=True)
 
 
-def join(embedding: Floats, appearance: Floats, share: float = APPEARANCE_SHARE) -> Floats:
+def _join(embedding: Floats, appearance: Floats) -> Floats:
     """The embedding first, and then the appearance."""
     leading = unit(appearance[:JOINED_DIRECTIONS])
-    return np.concatenate([math.sqrt(1 - share) * embedding, math.sqrt(share) * leading])
+    parts = math.sqrt(1 - APPEARANCE_SHARE) * embedding, math.sqrt(APPEARANCE_SHARE) * leading
+    return np.concatenate(parts)

@@ -45,8 +45,7 @@ class Profile:
     reference: Reference
 
     def encode(self, face: Face) -> Floats:
-        """The template of a face in a still photo."""
-        return self.encoder.template(face, self.encoder.appearance(face), both_ways=True)
+        return self.encoder.still(face)
 
 
 def load_profile(

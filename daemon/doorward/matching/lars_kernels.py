@@ -19,6 +19,7 @@ import numpy as np
 from numba import njit
 
 from doorward.arrays import Doubles, Integers
+from doorward.matching.linear import row_dot
 
 OUT_OF_STEPS, OUT_OF_FEATURES, COMPLETE = range(3)
 
@@ -26,14 +27,6 @@ _NOBODY = -1
 _KNOTS_A_ROUND = 8  # Longer rounds keep more columns awake; shorter ones wake them more often.
 _LAST_PENALTY = 1e-11  # Of the first. Below it, crossings are rounding error.
 _REORDER = {"reassoc", "contract"}  # Lets sums vectorise, and keeps infinities meaningful.
-
-
-@njit(cache=True, nogil=True, fastmath=_REORDER)
-def _dot(rows: Doubles, row: int, vector: Doubles) -> float:
-    total = 0.0
-    for index in range(len(vector)):
-        total += rows[row, index] * vector[index]
-    return total
 
 
 @njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
@@ -83,7 +76,7 @@ def _wake(
     count = 0
     for column in range(len(alarms)):
         if alarms[column] <= horizon:
-            level = _dot(columns, column, position)
+            level = row_dot(columns, column, position)
             alarms[column] = travelled + abs(abs(level) - 1) / leverages[column]
             if alarms[column] <= horizon:
                 awake[count], levels[count] = column, level
@@ -103,7 +96,7 @@ def _next_crossing(
     """The place in `awake` of the first column to cross, and when. Fills in each z's rate."""
     first, soonest = _NOBODY, np.inf
     for place, column in enumerate(awake):
-        rate = rates[place] = _dot(columns, column, velocity)
+        rate = rates[place] = row_dot(columns, column, velocity)
         if rate == 0 or signs[column] * rate > 0:
             continue
         boundary = float(signs[column]) if signs[column] else np.sign(rate)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
@@ -27,6 +28,15 @@ class LinearModels:
         first = self.weights if self.basis is None else self.basis
         products = checked_rows(probes, "probes", first.shape[1]) @ first.T
         return (products if self.basis is None else products @ self.weights.T) + self.intercepts
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sum vectorise.
+def row_dot(rows: Reals, row: int, vector: Reals) -> float:
+    """rows[row] @ vector, for kernels that cannot afford to make the row's view."""
+    total: float = vector.dtype.type(0)  # type: ignore[assignment]
+    for index in range(len(vector)):
+        total += rows[row, index] * vector[index]
+    return total
 
 
 def subject_means(samples: Reals, owners: Integers) -> Reals:

@@ -57,14 +57,6 @@ def regress(samples: Reals, responses: Reals, components: int) -> LinearModels:
     return LinearModels(coefficients, levels - coefficients @ centre)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sums vectorise.
-def _dot(left: Doubles, right: Doubles) -> float:
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
-
-
 @njit(cache=True, nogil=True)
 def _add_multiple(total: Doubles, factor: float, vector: Doubles) -> None:
     for index in range(len(total)):
@@ -81,22 +73,22 @@ def _nipals(spectrum: Doubles, targets: Doubles, components: int) -> Doubles:
     weights = np.empty((components, rank))  # Each latent vector is K times its row here.
     for model in range(len(targets)):
         residual = targets[model].copy()
-        negligible = 1e-24 * _dot(residual, residual)
+        negligible = 1e-24 * np.dot(residual, residual)
         for new in range(components):
             latent, weight = latents[new], weights[new]
             for index in range(rank):
                 weight[index] = residual[index]
                 latent[index] = spectrum[index] * residual[index]
             for old in range(new):  # This stands for the deflation of X.
-                overlap = _dot(latent, latents[old])
+                overlap = np.dot(latent, latents[old])
                 _add_multiple(latent, -overlap, latents[old])
                 _add_multiple(weight, -overlap, weights[old])
-            length = np.sqrt(_dot(latent, latent))
-            if length == 0 or _dot(residual, residual) <= negligible:
+            length = np.sqrt(np.dot(latent, latent))
+            if length == 0 or np.dot(residual, residual) <= negligible:
                 break
             latent /= length
             weight /= length
-            loading = _dot(latent, residual)
+            loading = np.dot(latent, residual)
             _add_multiple(residual, -loading, latent)
             _add_multiple(duals[model], loading, weight)
     return duals

@@ -20,6 +20,7 @@ from numba.typed import List
 from numpy.typing import NDArray
 
 from doorward.arrays import Floats, Integers
+from doorward.matching.linear import row_dot
 
 Sketches = NDArray[np.uint64]
 
@@ -112,14 +113,6 @@ def _differing_bits(_typing: Any, sketches: Any, row: Any, wanted: Any) -> Any:
     return types.int64(sketches, types.int64, wanted), generate
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # Lets the sum vectorise.
-def _dot(rows: Floats, row: int, probe: Floats) -> np.float32:
-    total = np.float32(0)
-    for index in range(len(probe)):
-        total += rows[row, index] * probe[index]
-    return total
-
-
 @njit(cache=True, nogil=True)
 def _likeliest_leaves(
     children: Integers,
@@ -143,7 +136,7 @@ def _likeliest_leaves(
             found.append(heapq.heappop(queue)[1])
             reached += counts[node]
             continue
-        odds = float(_dot(weights, node, probe) + offsets[node])  # Of the right side, as a log.
+        odds = float(row_dot(weights, node, probe) + offsets[node])  # Of the right side, as a log.
         evaluated += 1
         cost += np.log1p(np.exp(-abs(odds)))
         side = int(odds > 0)
@@ -207,7 +200,7 @@ def search(
         rows = np.array([row for node in found for row in range(counts[node])])
     similarities = np.empty(len(nodes), np.float32)
     for place in range(len(nodes)):
-        similarities[place] = _dot(leaves[nodes[place]].templates, rows[place], probe)
+        similarities[place] = row_dot(leaves[nodes[place]].templates, rows[place], probe)
 
     best = np.argsort(-similarities)[:limit]
     keys, templates = np.empty(len(best), np.int64), np.empty((len(best), len(probe)), np.float32)

@@ -43,9 +43,7 @@ def _kinds(faces: Reals, people: Integers, rng: np.random.Generator) -> Floats:
     return np.asarray(each[np.argsort(-likeness)[:, :PEOPLE_IN_A_KIND]].mean(axis=1), np.float32)
 
 
-def discriminant(
-    values: Floats, people: Integers, count: int, shrinkage: float = SHRINKAGE
-) -> Floats:
+def discriminant(values: Floats, people: Integers, count: int) -> Floats:
     """The `count` directions (count, d) along which people differ most for how much each varies.
 
     They whiten the variation within a person, as a PLDA model does.
@@ -54,7 +52,7 @@ def discriminant(
     means = subject_means(values, whose)
     residuals = values - means[whose]
     within = (residuals.T @ residuals).astype(np.float64) / len(values)
-    within[np.diag_indices_from(within)] += shrinkage * within.diagonal().mean()
+    within[np.diag_indices_from(within)] += SHRINKAGE * within.diagonal().mean()
     # A mean of more views is surer, up to a point.
     between = np.cov(means.T, aweights=np.minimum(views, 9))
     size = len(within)

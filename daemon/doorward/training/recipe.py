@@ -109,4 +109,4 @@ def _numbered(examples: list[Example]) -> Integers:
 
 
 def _templates(encoder: Encoder, faces: list[Face]) -> Floats:
-    return np.array([encoder.template(f, encoder.appearance(f), both_ways=True) for f in faces])
+    return np.array([encoder.still(face) for face in faces])
