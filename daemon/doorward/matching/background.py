@@ -7,10 +7,9 @@ in memory only, and a similarity is measured against what those visits reach.
 
 import numpy as np
 
-from doorward.arrays import Floats, Integers
+from doorward.arrays import Floats, Integers, Reals
 from doorward.encoding.reference import Reference
 from doorward.matching.gallery import Gallery
-from doorward.matching.matcher import Reals
 
 # Heights are in units of the spread of strangers' similarities.
 LIFT = 1.0  # What a camera of which nothing is known is expected to add to them.

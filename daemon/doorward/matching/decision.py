@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from doorward.arrays import Floats
-from doorward.encoding.projection import unit
+from doorward.arrays import Floats, unit
 from doorward.encoding.reference import Reference
 from doorward.matching.background import Background
 from doorward.matching.gallery import Gallery

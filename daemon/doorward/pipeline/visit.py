@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from doorward.arrays import Floats
-from doorward.encoding.projection import unit
+from doorward.arrays import Floats, unit
 from doorward.faces.quality import Flaw
 from doorward.matching.decision import Looks
 from doorward.matching.gallery import Gallery
