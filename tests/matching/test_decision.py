@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from doorward.arrays import unit
 from doorward.encoding.reference import Reference
 from doorward.matching.background import Background
 from doorward.matching.decision import Looks, already_listed, judge, judge_still, resembles
 from doorward.matching.gallery import Gallery
-from doorward.matching.matcher import unit_rows
 
 SIZE = 256
 RARITIES = np.arange(0.01, 6, 0.25)
@@ -23,12 +23,12 @@ REFERENCE = Reference(
 
 def people(rng, count, camera=0.0):
     """`camera` is a vector that the camera adds to everyone."""
-    return unit_rows(REFERENCE.sample(count, rng) + camera).astype(np.float32)
+    return unit(REFERENCE.sample(count, rng) + camera).astype(np.float32)
 
 
 def again(rng, template, similarity):
     [other] = REFERENCE.sample(1, rng)
-    return unit_rows(similarity * template + (1 - similarity**2) ** 0.5 * other)
+    return unit(similarity * template + (1 - similarity**2) ** 0.5 * other)
 
 
 def listed(templates):
@@ -85,7 +85,7 @@ def test_several_looks_do_not_multiply_a_strangers_chance():
     for stranger in people(rng, 300):
         background.learn(stranger, gallery, False)
     for stranger in people(rng, 400):
-        looks = unit_rows(np.cumsum([again(rng, stranger, 0.7) for _ in range(15)], axis=0))
+        looks = unit(np.cumsum([again(rng, stranger, 0.7) for _ in range(15)], axis=0))
         travels = np.cumsum([0, *np.arccos(np.vecdot(looks[:-1], looks[1:]))])
         verdicts = [
             judge(x, gallery, background, looks=Looks(t, 1))
@@ -109,6 +109,22 @@ def test_a_poor_view_must_be_more_alike():
     asked = again(rng, subject, 0.5), listed(subjects), Background(REFERENCE)
     good, poor = (judge(*asked, looks=Looks(0, weight)).score for weight in (0.9, 0.15))
     assert good > poor + 1
+
+
+def test_a_visit_is_charged_for_its_looks_and_more_for_an_endless_one():
+    rng = np.random.default_rng(0)
+    [subject] = subjects = people(rng, 1)
+    asked = again(rng, subject, 0.5), listed(subjects), Background(REFERENCE)
+    brief, endless = (judge(*asked, looks=Looks(travel, 1)).score for travel in (0, 15))
+    assert judge(*asked).score - brief == pytest.approx(np.log10(4), abs=0.01)
+    assert brief - endless == pytest.approx(2, abs=0.01)
+
+
+def test_a_match_teaches_the_camera_nothing():
+    rng = np.random.default_rng(0)
+    [subject] = subjects = people(rng, 1)
+    asked = again(rng, subject, 0.6), listed(subjects), Background(REFERENCE), False, 0.001
+    assert judge_still(*asked) == judge_still(*asked)
 
 
 def test_an_empty_list_matches_nobody():

@@ -40,3 +40,10 @@ def test_a_light_switched_on_is_not_taken_for_noise():
     motion = Motion(min_face=40)
     motion.regions(flat(20))
     assert motion.regions(flat(120)) == [Box(0, 0, 160, 120)]
+
+
+def test_what_has_moved_and_stopped_is_still_again():
+    motion = Motion(min_face=40)
+    motion.regions(flat(100))
+    assert motion.regions(flat(100, patch=200))
+    assert motion.regions(flat(100, patch=200)) == []

@@ -94,6 +94,15 @@ def test_someone_standing_still_is_matched_when_enrolled_and_costs_little(profil
     assert camera.stages["detect"] <= 5
 
 
+def test_a_camera_learns_from_strangers_visits_and_not_from_matches(profile, monkeypatch):
+    camera, learned = Camera(profile, 1), []
+    monkeypatch.setattr(camera.analyser.background, "learn", lambda *visit: learned.append(visit))
+    camera.watch(*walk(1, 0, 100))
+    assert not learned
+    camera.watch(*walk(2, 0, 100))
+    assert len(learned) == 1
+
+
 def test_nothing_outside_the_zone_is_seen(profile):
     left_half = ((0, 0), (0.5, 0), (0.5, 1), (0, 1))
     assert subjects(Camera(profile, 1, 2, zone=left_half).watch(*[{1: 550, 2: 50}] * 5)) == [2]
