@@ -8,6 +8,7 @@ import socket
 from pathlib import Path
 
 import aiohttp
+import grpc
 import httpx
 import pytest
 
@@ -16,6 +17,8 @@ from doorward.console.bodies import MAX_JSON_BYTES, MAX_PHOTO_BYTES, SMALL_BYTES
 from doorward.console.server import ConsoleServer
 from doorward.console.streams import MAX_STREAMS
 from doorward.errors import DoorwardError
+from doorward.locations import socket_target
+from doorward.v1 import admin_pb2, admin_pb2_grpc
 from tests.support.daemon import DaemonProcess
 from tests.support.people import pair, photo
 
@@ -95,6 +98,12 @@ def test_the_session_lives_in_a_safe_cookie_until_it_is_ended(browser, sign_in):
 def test_behind_a_tls_proxy_the_cookie_is_secure(sign_in):
     answer = sign_in(Host="door.example", Origin="https://door.example")
     assert "Secure" in answer.headers["Set-Cookie"].split("; ")
+
+
+def test_two_consoles_on_one_host_keep_their_cookies_apart(sign_in):
+    hosts = "localhost:8750", "localhost:8751"
+    [one], [other] = (sign_in(Host=host, Origin=f"http://{host}").cookies for host in hosts)
+    assert one != other
 
 
 def test_the_daemon_checks_the_role(browser, sign_in):
@@ -235,7 +244,9 @@ def test_many_streams_share_a_socket_and_end_with_the_session(browser, sign_in):
     on_socket(browser, talk)
 
 
-def test_a_slow_page_gets_no_backlog_of_previews(browser, sign_in, doorway):
+def test_a_slow_page_gets_no_backlog_of_previews_and_a_closed_stream_stops(
+    browser, sign_in, doorway
+):
     async def talk(streams):
         preview = {"method": "PreviewCamera", "request": {"name": "door"}}
         await streams.send_json({"id": 1, "latest": True, **preview})
@@ -249,12 +260,41 @@ def test_a_slow_page_gets_no_backlog_of_previews(browser, sign_in, doorway):
             pass
         assert frame["message"]["width"] == 640
 
+        await streams.send_json({"id": 2})
+        await streams.send_json({"id": 3, **preview})
+        ids = []
+        while ids.count(3) < 4:
+            ids.append((await streams.receive_json())["id"])
+        assert 2 not in ids[ids.index(3) + 2 :]
+
     sign_in()
     browser.post("/api/CreateCamera", json={"camera": {"name": "door", "url": doorway.url}})
     try:
         on_socket(browser, talk)
     finally:
         browser.post("/api/DeleteCamera", json={"name": "door"})
+
+
+def test_half_a_file_does_not_pass_for_a_whole_one(tmp_path):
+    class Failing(admin_pb2_grpc.AdminServiceServicer):
+        async def ExportAudit(self, request, context):
+            yield admin_pb2.ExportAuditResponse(data=b"time,author\n")
+            await context.abort(grpc.StatusCode.INTERNAL, "The disk failed.")
+
+    async def download():
+        target, daemon = socket_target(tmp_path / "socket"), grpc.aio.server()
+        admin_pb2_grpc.add_AdminServiceServicer_to_server(Failing(), daemon)
+        daemon.add_insecure_port(target)
+        console = ConsoleServer(target, "127.0.0.1", 0, tls=None, allowed_hosts=[])
+        await asyncio.gather(daemon.start(), console.start())
+        try:
+            async with httpx.AsyncClient(headers={"Origin": console.url}, trust_env=False) as page:
+                await page.post(f"{console.url}/api/ExportAudit", json={})
+        finally:
+            await asyncio.gather(console.close(), daemon.stop(None))
+
+    with pytest.raises(httpx.RemoteProtocolError, match="incomplete"):
+        asyncio.run(download())
 
 
 def test_a_taken_port_is_explained(tmp_path):

@@ -56,6 +56,33 @@ def test_an_ended_session_fills_the_screen_and_sounds(page, daemon):
     assert not sounds(page)
 
 
+def test_signing_out_on_purpose_raises_no_alarm(page, daemon):
+    page.add_init_script(LISTEN)
+    page.goto(daemon.client.sign_in_code().url)
+    visit(page, "Live")
+    held = []
+    page.route("**/api/SignOut", lambda route: held.append((route, route.fetch())))
+    with page.expect_response(lambda response: response.status == 401):
+        press(page, "Sign out")
+    expect(page.get_by_text(OFFLINE)).to_be_visible()
+    assert not sounds(page)
+    [(route, response)] = held
+    route.fulfill(response=response)
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_call_that_is_never_answered_does_not_hold_back_alerts(page, daemon):
+    made = daemon.client.enroll("Subject 1", [photo(1)])
+    page.clock.install()
+    page.goto(daemon.client.sign_in_code().url)
+    visit(page, "Outputs")
+    page.route("**/api/ListMatches", lambda _: None, times=1)
+    with page.expect_request("**/api/ListMatches"):
+        daemon.client.forget(made.subject.id)  # Any event has the alerts listed again.
+    with page.expect_response("**/api/ListMatches"):
+        page.clock.fast_forward(20_000)
+
+
 def test_a_long_outage_sounds_and_the_page_recovers_by_itself(page, daemon):
     page.clock.install()
     page.add_init_script(LISTEN)

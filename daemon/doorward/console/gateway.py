@@ -2,7 +2,7 @@
 
 import asyncio
 import pkgutil
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from importlib import import_module
 from string import punctuation
 from typing import Any
@@ -51,7 +51,7 @@ class Gateway:
 
     async def stream(self, name: str, fields: dict[str, Any], token: str) -> AsyncGenerator[Any]:
         method = self._method(name, streaming=True)
-        send = self._channel.unary_stream(_path(method), response_deserializer=_reader(method))
+        send = self._channel.unary_stream(*_wire(method))
         call = send(_request(method, fields).SerializeToString(), metadata=_credentials(token))
         try:
             async for message in call:
@@ -62,7 +62,7 @@ class Gateway:
             call.cancel()
 
     async def _send(self, method: MethodDescriptor, request: bytes, token: str) -> Any:
-        send = self._channel.unary_unary(_path(method), response_deserializer=_reader(method))
+        send = self._channel.unary_unary(*_wire(method))
         try:
             return await send(request, metadata=_credentials(token), timeout=_CALL_SECONDS)
         except grpc.aio.AioRpcError as error:
@@ -88,12 +88,10 @@ def _api_methods() -> Iterator[MethodDescriptor]:
                 yield from service.methods
 
 
-def _path(method: MethodDescriptor) -> str:
-    return f"/{method.containing_service.full_name}/{method.name}"
-
-
-def _reader(method: MethodDescriptor) -> Callable[[bytes], Message]:
-    return GetMessageClass(method.output_type).FromString
+def _wire(method: MethodDescriptor) -> tuple[str, Any, Any]:
+    """Its path, no writer since requests come as bytes, and how to read its response."""
+    path = f"/{method.containing_service.full_name}/{method.name}"
+    return path, None, GetMessageClass(method.output_type).FromString
 
 
 def _request(method: MethodDescriptor, fields: dict[str, Any]) -> Any:

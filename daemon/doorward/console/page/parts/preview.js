@@ -4,7 +4,7 @@ import { follow } from "../lib/streams.js";
 import { scene } from "./pictures.js";
 
 const LARGEST = 1280;
-const STEP = 320; // Pages that ask for the same size can share the daemon's work.
+const SMALLEST = 320;
 
 /** `onFrame` gets each frame, or null when there is none. `onPick` gets a face's box if pressed. */
 export function preview(name, signal, { onFrame = () => {}, onPick } = {}) {
@@ -19,7 +19,7 @@ export function preview(name, signal, { onFrame = () => {}, onPick } = {}) {
 
   function request() {
     const pixels = Math.max(node.clientWidth, node.clientHeight) * Math.min(devicePixelRatio, 2);
-    return { name, maxSide: Math.min(Math.max(Math.ceil(pixels / STEP), 1) * STEP, LARGEST) };
+    return { name, maxSide: Math.min(Math.max(Math.ceil(pixels), SMALLEST), LARGEST) };
   }
 
   async function onMessage(frame) {
