@@ -173,3 +173,31 @@ def test_a_probe_that_is_a_copy_of_a_gallery_photo_is_pointed_out(evaluate, peop
     assert evaluate(people, "--json").records[0]["copied_probes"] == [str(copy)]
     assert "copies of a gallery photo: 1." in evaluate(people).stdout
     assert "is one photo" in evaluate(copy, expect=1).stderr
+
+
+def test_a_probe_that_is_named_as_someone_else_is_no_hit(evaluate, people):
+    (people / "Subject 2/3.jpg").write_bytes(nobody())
+    rows = ["1/0.jpg,1,gallery", "2/0.jpg,2,gallery", "1/1.jpg,1,probe", "2/1.jpg,1,probe"]
+    protocol = people / "protocol.csv"
+    protocol.write_text("\nSubject ".join(["image,person,role", *rows, "2/3.jpg,3,stranger"]))
+    [record] = evaluate(protocol, "--json").records
+    assert (record["hits"], record["decided_by"]) == (0.5, "product")
+
+
+def test_validation_photos_choose_enough_components(evaluate, tmp_path):
+    """Forty people of whom the first five components tell little."""
+    rng, circle = np.random.default_rng(0), np.exp(2j * np.pi * np.arange(12) / 12)
+    sways = rng.normal(0, 0.06, (5, 24))
+    protocol, landmarks = ["image,person"], ["name" + "".join(f",x{n},y{n}" for n in range(12))]
+    for person, own in enumerate(circle.view(float) + rng.normal(0, 0.01, (40, 24))):
+        for take in range(5):
+            shape = 200 + 100 * (own + rng.normal(size=5) @ sways)
+            protocol.append(f"{person}-{take},{person}")
+            landmarks.append(f"{person}-{take}," + ",".join(map(str, shape)))
+    (tmp_path / "photos.csv").write_text("\n".join(protocol))
+    (tmp_path / "points.csv").write_text("\n".join(landmarks))
+    options = "--features shape --matcher fisher --gallery-photos 3 --validation-photos 1 --json"
+    files = tmp_path / "photos.csv", "--landmarks", tmp_path / "points.csv"
+    [record] = evaluate(*files, *options.split()).records
+    assert record["parameters"]["components"] > 5
+    assert record["rank1"] > 0.9

@@ -3,7 +3,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage.data import camera
 
-from doorward.features.descriptor import FERET, FLOOR, FRGC, describe
+from doorward.features.descriptor import FERET, FRGC, describe
 from doorward.features.hog import Gradients
 from doorward.features.sqi import self_quotient
 
@@ -29,7 +29,7 @@ def slow_describe(face, preset):
     histograms.append(
         np.array([np.bincount(block.ravel(), minlength=256) for block in blocks(codes, preset.lbp)])
     )
-    shares = [rows / (rows.sum(axis=1, keepdims=True) + FLOOR) for rows in histograms]
+    shares = [rows / (rows.sum(axis=1, keepdims=True) + 1) for rows in histograms]
     return np.concatenate(shares, axis=None), blocks(grey, preset.means).mean(axis=(1, 2)) / 255
 
 
@@ -45,6 +45,12 @@ def test_it_matches_block_by_block_counting(preset, length):
 def test_by_default_it_describes_the_self_quotient_image():
     face = camera()[100:210, 180:290]
     np.testing.assert_array_equal(describe(face), describe(self_quotient(face), sqi=False))
+
+
+def test_a_faint_block_is_damped_by_one_grey_level():
+    face = np.zeros((110, 110), np.uint8)
+    face[2, 2] = 1  # Four gradients of length 1, all in the first block.
+    assert np.sum(describe(face, sqi=False)[:36] ** 2) == pytest.approx(4 / 5, abs=0.01)
 
 
 def test_a_blank_face_has_finite_features():

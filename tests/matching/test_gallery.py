@@ -108,3 +108,12 @@ def test_threads_can_search_while_the_list_changes():
         for key in list(samples)[:200]:
             changing = changing.without_subject(key)
         assert list(found) == list(probes)
+
+
+@fitted_matchers
+def test_a_caller_may_reuse_its_arrays_before_the_refit(matcher):
+    samples, probes = people(40)
+    gallery = Gallery.build({}, CROWD, matcher).with_subjects(samples)
+    for rows in samples.values():
+        rows[:] = np.nan
+    assert gallery.refitted().search(probes[10]).keys[0] == 10

@@ -101,6 +101,17 @@ def test_refined_procrustes_ignores_place_size_and_turn():
     np.testing.assert_allclose(matcher.rank(moved).scores, matcher.rank(probes).scores, atol=1e-6)
 
 
+def test_refined_procrustes_measures_a_change_by_how_usual_it_is():
+    rng, circle = np.random.default_rng(0), np.exp(2j * np.pi * np.arange(12) / 12)
+    usual, rare = 0.05 * circle**2, 0.005 * circle**3
+    shapes = circle + rng.normal(size=(200, 2)) @ [usual, rare]
+    matcher = baselines.fit_refined_procrustes(
+        np.vstack([circle, shapes]).view(float), np.arange(201), components=2
+    )
+    by_usual, by_rare = matcher.rank(np.array([circle + usual, circle + rare]).view(float)).scores
+    assert by_usual[0] == pytest.approx(by_rare[0], rel=0.25)
+
+
 def test_validation_chooses_the_number_of_components():
     samples, labels, probes = photos(12, 4)
     fits = [baselines.fit_eigen(samples, labels, components=count) for count in (1, 11, 30)]

@@ -10,7 +10,7 @@ from doorward.faces.portrait import portrait_face
 from doorward.faces.shape import FIVE_POINTS, MIRROR
 from doorward.training import cascade
 from doorward.training.degrade import degraded
-from doorward.training.examples import Example, read_lfw
+from doorward.training.examples import Example, read_lfw, read_muct
 from doorward.training.landmarks import mean_shape, train_regressor, with_hidden_points
 from doorward.training.projection import discriminant
 from doorward.training.reference import Views, measure_reference
@@ -37,6 +37,16 @@ def test_only_training_rows_are_read(tmp_path):
     (tmp_path / "1.jpg").write_bytes(people.photo(1))
     (tmp_path / "protocol.csv").write_text("image,person,role\n1.jpg,a,train\n2.jpg,b,probe\n")
     assert [example.person for example in read_lfw(tmp_path / "protocol.csv")] == ["a"]
+
+
+def test_mucts_odd_people_are_left_for_measuring(tmp_path):
+    names = ["i001qa-mn", "i002qa-mn"]
+    for name in names:
+        (tmp_path / f"{name}.jpg").write_bytes(people.photo(1))
+    (tmp_path / "points.csv").write_text(
+        "\n".join(["name", *(n + ",0" + ",9" * 152 for n in names)])
+    )
+    assert [each.person for each in read_muct(tmp_path, tmp_path / "points.csv")] == ["muct-002"]
 
 
 def test_landmarks_follow_the_face_through_mirroring_and_wear(examples):
@@ -83,7 +93,7 @@ def test_the_discriminant_prefers_what_differs_between_people_to_what_merely_var
     rng, whose = np.random.default_rng(0), np.arange(300).repeat(4)
     values = rng.standard_normal((1200, 3), np.float32) * np.float32([5, 0.2, 0.2])
     values[:, 1] += 4 * rng.standard_normal(300)[whose]
-    [direction] = discriminant(values, whose, 1)
+    direction, _ = discriminant(values, whose, 2)
     assert abs(unit(direction)[1]) > 0.99
 
 

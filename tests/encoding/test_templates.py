@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from skimage.data import astronaut
+
+from doorward.media.picture import Photo
+from tests.support.profiles import loaded
+
+PIXELS = astronaut()[60:180, 170:280].copy()
+
+# One face's template along twelve fixed directions, as the first recipe makes it.
+RECORDED = {
+    "classic": [-2.19, -0.62, -0.01, 0.69, -0.9, -0.83, -0.13, 0.09, 1.18, -0.51, 0.23, 0.06],
+    "neural": [0.35, 1.05, 0.41, 2.05, -1.7, -0.29, -0.38, -1.18, -0.02, 1.38, -1.16, 1.13],
+}
+
+
+def sketch(template):
+    return template @ np.sign(np.sin(np.outer(np.arange(len(template)) ** 2, np.arange(1, 13))))
+
+
+def test_stored_templates_stay_comparable(profile):
+    """If this fails by design, raise `_RECIPE` in encoding/profile.py and record anew."""
+    template = profile.encode(profile.finder.cropped(Photo(PIXELS)))
+    np.testing.assert_allclose(sketch(template), RECORDED[profile.name], atol=0.12)
+
+
+def test_a_stills_embedding_is_the_same_in_a_mirror(model_files):
+    profile = loaded("neural", model_files)
+    face, embed = profile.finder.cropped(Photo(PIXELS)), profile.encoder.embedder
+    width = PIXELS.shape[1]
+    reflection = replace(
+        face,
+        picture=Photo(PIXELS[:, ::-1].copy()),
+        box=face.box._replace(x=width - face.box.right),
+        five_points=(width - 1 - face.five_points.conj())[[1, 0, 2, 4, 3]],
+    )
+    one_way, both = (
+        embed(face, both_ways=both_ways) @ embed(reflection, both_ways=both_ways)
+        for both_ways in (False, True)
+    )
+    assert 1 - both < (1 - one_way) / 2  # Not zero: the usual five points are a little lopsided.
+
+
+def test_height_counts_deviations_above_what_people_at_large_reach():
+    rng, reference = np.random.default_rng(0), loaded("classic").reference
+    [template] = reference.sample(1, rng)
+    reference = replace(reference, mean=0.2 * template)
+    crowd = rng.multivariate_normal(reference.mean, reference.covariance, 4000) @ template
+    assert reference.height(crowd.mean() + 2 * crowd.std(), template) == pytest.approx(2, abs=0.1)
