@@ -58,8 +58,8 @@ def fill_log(state: Path, count: int, now: datetime) -> None:
         )
         database.executemany(
             "INSERT INTO events (id, time, camera, subject_id, verdict, detail, node, kind, "
-            "alert, crop) "
-            f"VALUES (?, ?, ?, ?, ?, ?, 'benchmark', 'match', 1, zeroblob({CROP_BYTES}))",
+            "alert, local, crop) "
+            f"VALUES (?, ?, ?, ?, ?, ?, 'benchmark', 'match', 1, 1, zeroblob({CROP_BYTES}))",
             ((new_id(), *row, detail) for row in rows),
         )
 

@@ -12,12 +12,12 @@ from doorward.catalog import Catalog
 from doorward.clock import Clock
 from doorward.encoding.profile import load_profile
 from doorward.media.box import Box
-from doorward.store.audit import Action, Origin
 from doorward.store.database import new_id
 from doorward.store.records import NewPhoto, PhotoEntry, Portrait, Subject
 from doorward.store.store import Store
 from doorward.watchlist.rebuild import Rebuild
 from tests.support.daemon import MODELS, DaemonProcess
+from tests.support.state import store_subject
 
 CROWD = DATA / "crowd"
 PORTRAIT_BYTES = 16_000  # About what is kept of a real photo.
@@ -35,7 +35,7 @@ def fill_list(state: Path, count: int) -> None:
         for key, template in enumerate(templates, 1):
             photo = NewPhoto(PhotoEntry(new_id(), now), b"", portrait, profile.model_id, template)
             subject = Subject(key, new_id(), f"Synthetic {key}", "", "", "benchmark", *times)
-            store.subjects.save(subject, Origin("benchmark"), Action.ENROL, added=[photo])
+            store_subject(store, subject, [photo])
 
 
 def crowd_cameras(count: int, clip: str) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.profiles"]
+pytest_plugins = ["tests.support.profiles", "tests.support.state"]
 
 ROOT = Path(__file__).parent.parent
 

@@ -292,6 +292,7 @@ class Client:
         cameras: Iterable[str] = (),
         categories: Iterable[str] = (),
         crops: bool = False,
+        cluster_wide: bool = False,
         on_connection: Callable[[bool], None] = lambda connected: None,
     ) -> Iterator[events_pb2.Event]:
         """Each event after a sequence, once and in order, however often the daemon restarts.
@@ -299,6 +300,9 @@ class Client:
         `after` is None for now, and 0 for the oldest kept. An empty filter keeps everything.
         `on_connection` hears when the stream starts, breaks and resumes. Where events can no
         longer be had, it raises `Refused` and leaves no silent gap.
+
+        With `cluster_wide` they are every node's, under sequences that hold at any node. While
+        this node is cut off, it raises `Refused`, so that the caller can move to another.
         """
         request = events_pb2.WatchEventsRequest(
             after_sequence=after,
@@ -308,6 +312,7 @@ class Client:
             cameras=cameras,
             categories=categories,
             include_crops=crops,
+            scope=events_pb2.EVENT_SCOPE_CLUSTER if cluster_wide else events_pb2.EVENT_SCOPE_NODE,
         )
         self._find_daemon()
         connected, last_heard = False, self._clock.monotonic()
@@ -326,9 +331,10 @@ class Client:
                 if not follow:
                     return
             except grpc.RpcError as error:
+                failure = self._failure(error)
                 weary = not follow and self._clock.monotonic() - last_heard >= self._patience
-                if error.code() not in _GONE or weary:
-                    raise self._failure(error) from None
+                if error.code() not in _GONE or weary or _cut_off(failure):
+                    raise failure from None
             finally:
                 stream.cancel()
             if connected and not self._closed.is_set():
@@ -395,6 +401,12 @@ class Client:
             else "check its --listen, and that --tls-ca, --tls-cert and --tls-key suit its TLS."
         )
         return Unreachable(f"No daemon answers at {self._route}: {advice}")
+
+
+def _cut_off(failure: DoorwardError) -> bool:
+    return (
+        isinstance(failure, Refused) and failure.refusal.reason == common_pb2.REFUSAL_REASON_CUT_OFF
+    )
 
 
 def _role(name: RoleName) -> access_pb2.Role.ValueType:

@@ -7,10 +7,9 @@ import pytest
 from doorward.service.alerts.outputs import Outputs
 from doorward.service.alerts.rules import Rules
 from doorward.service.config import load_config
-from doorward.store.audit import Action, Origin
 from doorward.store.records import Match, Subject
 from doorward.store.store import Store
-from tests.support.state import HandClock
+from tests.support.state import HandClock, store_subject
 from tests.support.webhook import Receiver
 
 
@@ -42,7 +41,7 @@ class Site:
         self._subjects += 1
         key, now = self._subjects, self.clock.now()
         subject = Subject(key, f"id-{key}", name, category, "", "local", now, now, now)
-        self.store.subjects.save(subject, Origin("local"), Action.ENROL)
+        store_subject(self.store, subject)
         return subject
 
     def see(self, subject, camera="door"):

@@ -13,7 +13,7 @@ from doorward.store.audit import Origin
 from doorward.store.records import HealthChange, Verdict
 from tests.support.mqtt import PASSWORD, Broker, payloads
 from tests.support.rtsp import wait_for
-from tests.support.state import folder_bytes
+from tests.support.state import erase_subject, folder_bytes
 from tests.support.webhook import TOKEN, Receiver
 
 GUARD = Origin("guard")
@@ -104,7 +104,7 @@ def test_a_stuck_output_holds_up_no_other_and_an_erasure_stops_it(site, receiver
         site.see(subject), site.see(subject, "yard")
         assert reached.wait(10)
         assert len(arrived(receiver, 2)) == 2
-        site.store.subjects.erase(subject, GUARD)
+        erase_subject(site.store, subject)
         wait_for(lambda: not output.backlog, 5)  # Sooner than the request would time out.
         release.set()
     site.store.scrub()

@@ -4,7 +4,7 @@ import pytest
 
 from doorward.store.audit import Origin
 from doorward.store.records import Hush, Verdict
-from tests.support.state import folder_bytes
+from tests.support.state import erase_subject, folder_bytes
 
 GUARD = Origin("guard")
 
@@ -79,7 +79,7 @@ def test_a_pause_is_audited_ends_by_itself_and_is_erased_with_its_subject(site):
     assert not events.pauses(site.clock.now())
     trail = site.store.audit.latest(None, 3)
     assert [entry.action for entry in trail] == ["end-pause", "pause", "pause"]
-    site.store.subjects.erase(subject, GUARD)
+    erase_subject(site.store, subject)
     site.store.scrub()
     assert b"porter" not in folder_bytes(site.folder)
 

@@ -60,7 +60,7 @@ def test_a_camera_added_in_the_console_is_tried_too(check, tmp_path):
     (tmp_path / "state").mkdir()
     store = Store(tmp_path / "state", Clock(), "node")
     url = f"rtsp://127.0.0.1:{free_port()}/yard"
-    store.cameras.save("yard", {"url": url}, Origin("local"), Action.ADD_CAMERA)
+    store.cameras.save("yard", {"url": url}, store.audit.entry(Origin("local"), Action.ADD_CAMERA))
     assert "refused the connection" in check(expect=1)["camera yard"]
     store.close()
 

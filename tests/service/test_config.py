@@ -7,6 +7,7 @@ import pytest
 
 from doorward.errors import DoorwardError
 from doorward.service.alerts import settings
+from doorward.service.cluster.settings import ClusterConfig
 from doorward.service.config import (
     CameraConfig,
     CategoryConfig,
@@ -36,6 +37,7 @@ def test_the_sample_shows_every_key_with_its_default(load):
     (camera,), (category,) = shown["cameras"], shown["categories"]
     for table, kind in [
         (shown, Config),
+        (shown["cluster"], ClusterConfig),
         (shown["retention"], RetentionConfig),
         (shown["alerts"], settings.AlertsConfig),
         (shown["heartbeat"], settings.HeartbeatConfig),

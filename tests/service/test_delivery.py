@@ -9,11 +9,11 @@ import pytest
 from doorward.clock import Clock
 from doorward.service import recorder as recording
 from doorward.service.feed import PAGE, Feed, ShuttingDown
-from doorward.store.audit import Action, Origin
 from doorward.store.database import StorageFailed
 from doorward.store.records import Erasure, HealthChange, Match, Subject
 from doorward.store.store import Store
 from tests.support.rtsp import wait_for
+from tests.support.state import erase_subject, store_subject
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_a_stalled_reader_holds_up_nobody_and_misses_nothing(store):
 def test_a_match_erased_while_its_reader_lags_is_never_delivered(store):
     now = Clock().now()
     subject = Subject(1, "id", "Subject 1", "", "", "local", now, now, now)
-    store.subjects.save(subject, Origin("local"), Action.ENROL)
+    store_subject(store, subject)
     for _ in range(3):
         store.events.add_match("door", 1, Match(4.0, (0, 0, 9, 9), now, now), None)
 
@@ -77,7 +77,7 @@ def test_a_match_erased_while_its_reader_lags_is_never_delivered(store):
         with Feed(store.events) as feed:
             events = feed.follow(0)
             assert (await anext(events)).sequence == 1
-            store.subjects.erase(subject, Origin("local"))
+            erase_subject(store, subject)
             assert (await anext(events)).detail == Erasure("local")
 
     asyncio.run(scenario())

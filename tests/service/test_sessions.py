@@ -1,31 +1,17 @@
 """How long secrets last, on a clock that the tests move."""
 
-from contextlib import closing
-
 import pytest
 
 from doorward.service.access import LOCAL, MAX_SESSIONS, Access, NotSignedIn
 from doorward.store.audit import Origin
+from doorward.store.changes import Ledger
 from doorward.store.refusals import LimitReached
-from doorward.store.store import Store
 from doorward.store.tokens import Kind, Role
-from tests.support.state import HandClock
-
-
-@pytest.fixture
-def clock():
-    return HandClock()
-
-
-@pytest.fixture
-def store(tmp_path, clock):
-    with closing(Store(tmp_path, clock, "node")) as store:
-        yield store
 
 
 @pytest.fixture
 def access(store, clock):
-    return Access(store, clock)
+    return Access(store, Ledger(), clock)
 
 
 def test_a_code_lasts_ten_minutes_and_its_session_a_day_across_restarts(access, store, clock):
@@ -36,7 +22,7 @@ def test_a_code_lasts_ten_minutes_and_its_session_a_day_across_restarts(access, 
     with pytest.raises(NotSignedIn):
         access.sign_in(late, "")
     clock.run(hours=23)
-    assert Access(store, clock).caller(session).role is Role.ADMIN
+    assert Access(store, Ledger(), clock).caller(session).role is Role.ADMIN
     clock.run(hours=1)
     with pytest.raises(NotSignedIn):
         access.caller(session)

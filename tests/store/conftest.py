@@ -1,26 +1,12 @@
-from contextlib import closing
 from datetime import timedelta
 
 import numpy as np
 import pytest
 
 from doorward.media.box import Box
-from doorward.store.audit import Action, Origin
 from doorward.store.database import new_id
 from doorward.store.records import Match, NewPhoto, PhotoEntry, Portrait, Subject
-from doorward.store.store import Store
-from tests.support.state import HandClock
-
-
-@pytest.fixture
-def clock():
-    return HandClock()
-
-
-@pytest.fixture
-def store(tmp_path, clock):
-    with closing(Store(tmp_path, clock, "node")) as store:
-        yield store
+from tests.support.state import store_subject
 
 
 @pytest.fixture
@@ -37,7 +23,7 @@ def enrol(store, clock):
         subject = Subject(
             key, new_id(), name, "staff", "", "local", now, now, expires, None, (photo.entry,)
         )
-        store.subjects.save(subject, Origin("local", request_id), Action.ENROL, added=[photo])
+        store_subject(store, subject, [photo], request_id)
         return subject, photo
 
     return enrol

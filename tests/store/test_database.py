@@ -10,16 +10,16 @@ from doorward.store.database import StorageFailed
 from doorward.store.records import Subject
 from doorward.store.refusals import InvalidField
 from doorward.store.store import FILE_NAME, Store
-from tests.support.state import folder_bytes
+from tests.support.state import erase_subject, folder_bytes, store_subject
 
 
 def test_all_is_there_after_reopening(tmp_path, clock, store, enrol):
     subject, photo = enrol("Zoë 李'; DROP TABLE subjects; --")
-    log_id = store.events.log_id
+    log_id = store.events.log_id()
     store.close()
     with closing(Store(tmp_path, clock, "node")) as again:
         assert again.subjects.all() == [subject]
-        assert again.events.log_id == log_id
+        assert again.events.log_id() == log_id
         assert again.templates.portrait(photo.entry.id) == photo.portrait
         assert np.array_equal(again.templates.by_subject("model")[subject.key], [photo.template])
         assert again.templates.by_subject("another") == {}
@@ -28,7 +28,7 @@ def test_all_is_there_after_reopening(tmp_path, clock, store, enrol):
 
 def test_an_erased_subjects_key_is_never_reused(store, enrol):
     first, _ = enrol("Subject 1")
-    store.subjects.erase(first, Origin("local"))
+    erase_subject(store, first)
     assert enrol("Subject 2")[0].key > first.key
 
 
@@ -40,7 +40,7 @@ def test_erasure_leaves_no_byte_of_any_kind(tmp_path, store, enrol, see):
         see(subject, crop=crop)
     order = rng.permutation(len(people))
     for number in order[:40]:
-        store.subjects.erase(people[number][0], Origin("local"))
+        erase_subject(store, people[number][0])
     store.scrub()
 
     disk = folder_bytes(tmp_path)
@@ -58,25 +58,28 @@ def test_erasure_leaves_no_byte_of_any_kind(tmp_path, store, enrol, see):
 def test_erasure_leaves_no_copy_of_a_row_that_moved_between_pages(tmp_path, clock, store):
     # Without the schema's shields, a few of these names stay in the file.
     store._database._writer.execute("PRAGMA synchronous = OFF")
-    rng, times, origin = np.random.default_rng(0), [clock.now()] * 3, Origin("local")
+    rng, times = np.random.default_rng(0), [clock.now()] * 3
     subjects = [
         Subject(key, f"{key}", f"<person-{key}>", "", "." * rng.integers(120), "", *times)
         for key in range(1, 12_001)
     ]
     for subject in subjects:
-        store.subjects.save(subject, origin, Action.ENROL)
+        store_subject(store, subject)
     rng.shuffle(subjects)
     for subject in subjects[3000:]:
-        store.subjects.erase(subject, origin)
+        erase_subject(store, subject)
     store.scrub()
     found = {int(key) for key in re.findall(rb"<person-(\d+)>", folder_bytes(tmp_path))}
     assert found == {subject.key for subject in subjects[:3000]}
 
 
 def test_a_change_whose_audit_entry_fails_does_not_happen(store, enrol):
-    enrol("Subject 1", request_id="same")
+    enrol("Subject 1")
+    store._database._writer.execute(
+        "CREATE TRIGGER refuse BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'no'); END"
+    )
     with pytest.raises(sqlite3.IntegrityError):
-        enrol("Subject 2", request_id="same")
+        enrol("Subject 2")
     assert [subject.name for subject in store.subjects.all()] == ["Subject 1"]
     assert len(store.templates.by_subject("model")) == 1
 

@@ -7,7 +7,7 @@ from doorward.store.audit import Origin
 from doorward.store.events import CursorLost, MatchQuery
 from doorward.store.records import Erasure, HealthChange, Match, Review, Verdict
 from doorward.store.refusals import NotFound
-from tests.support.state import folder_bytes, pieces
+from tests.support.state import erase_subject, folder_bytes, pieces
 
 LOCAL = Origin("local")
 
@@ -29,7 +29,7 @@ def test_erasure_replaces_a_subjects_events_and_drops_a_late_match(store, enrol,
     (gone, _), (kept, _) = enrol("Subject 1"), enrol("Subject 2")
     see(gone)
     see(kept)
-    store.subjects.erase(gone, LOCAL)
+    erase_subject(store, gone)
     assert not see(gone)
     assert [
         (event.sequence, type(event.detail), event.subject_id, event.subject_name)

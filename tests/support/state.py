@@ -1,8 +1,13 @@
-"""A clock that tests move, and a search of a state folder's bytes."""
+"""A clock that tests move, and ways to fill and search a state folder."""
 
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from doorward.clock import Clock
+from doorward.store.audit import Action, Origin
+from doorward.store.store import Store
 
 
 class HandClock(Clock):
@@ -26,6 +31,17 @@ class HandClock(Clock):
         self.date += timedelta(**span)
 
 
+@pytest.fixture
+def clock():
+    return HandClock()
+
+
+@pytest.fixture
+def store(tmp_path, clock):
+    with closing(Store(tmp_path, clock, "node")) as store:
+        yield store
+
+
 def folder_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
@@ -34,3 +50,12 @@ def pieces(secret, length=24, count=8):
     """Samples from the second half of `secret`, past any header that other files share."""
     half = len(secret) // 2
     return [secret[at : at + length] for at in range(half, len(secret) - length, half // count)]
+
+
+def store_subject(store, subject, photos=(), request_id=""):
+    entry = store.audit.entry(Origin("local", request_id), Action.ENROL, subject.id)
+    store.subjects.save([subject], [entry], added=photos)
+
+
+def erase_subject(store, subject):
+    store.subjects.erase(store.audit.entry(Origin("local"), Action.ERASE, subject.id))

@@ -6,6 +6,7 @@ import pytest
 from doorward.catalog import Catalog
 from doorward.encoding.profile import load_profile
 from doorward.store.audit import Origin
+from doorward.store.changes import Ledger
 from doorward.store.store import Store
 from doorward.watchlist.enrolment import Enrolment, Offer, Upload
 from doorward.watchlist.rebuild import Rebuild
@@ -33,7 +34,9 @@ class Site:
     def open(self):
         self.store = Store(self.folder, self.clock, "node")
         Rebuild(self.store, self.profile).adopt()
-        self.list = WatchList(self.store, self.profile, self.matcher, SETTINGS, self.clock)
+        self.list = WatchList(
+            self.store, Ledger(), self.profile, self.matcher, SETTINGS, self.clock
+        )
         self.enrolment, self.retention = Enrolment(self.list), Retention(self.list)
 
     def restart(self):

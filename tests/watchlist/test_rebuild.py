@@ -1,5 +1,6 @@
 import threading
 
+import numpy as np
 import pytest
 
 from doorward.catalog import Catalog
@@ -54,7 +55,7 @@ def test_a_state_that_ran_neural_drops_to_classic_only_when_asked(site, catalog,
 def test_a_subject_whom_the_new_profile_cannot_describe_is_kept_and_counted(site, catalog):
     subject = site.enrol("Subject 1", photo(1)).subject
     neural = load_profile("neural", catalog)
-    site.store.templates.add(neural.model_id, {subject.photos[0].id: None})
+    site.store.templates.add(neural.model_id, {subject.photos[0].id: np.empty(0)})
     Rebuild(site.store, neural).switch(site.list, threading.Event())
     site.list.update(subject.id, {"reason": "Still listed"}, Origin("local"))
     assert (site.list.index.faceless, site.searched_for(subject)) == ({subject.key}, False)

@@ -25,7 +25,6 @@ from doorward.service.camera_settings import Values, planned
 from doorward.service.config import CameraConfig, Config, load_config
 from doorward.service.plain_words import ADVICE
 from doorward.service.tls import grpc_credentials
-from doorward.store.audit import AuditTrail
 from doorward.store.cameras import CameraSettings
 from doorward.store.database import Database
 from doorward.store.store import FILE_NAME
@@ -99,7 +98,7 @@ def _stored_cameras(config: Config) -> Mapping[str, Values]:
     with closing(Database(folder / FILE_NAME)) as database:
         if fault := database.fault:
             raise DoorwardError(fault)
-        return CameraSettings(database, AuditTrail(database, Clock())).all()
+        return CameraSettings(database).all()
 
 
 class _Trial:

@@ -31,6 +31,7 @@ COMMANDS = {
     "export": ("downloads:export", "Save all that is held on a subject."),
     "backup": ("downloads:backup", "Save the whole state while the daemon runs."),
     "restore": ("restore:restore", "Put a backup back, with no daemon."),
+    "leave": ("restore:leave", "Take this machine out of its cluster, with no daemon."),
     "scan": ("scan:scan", "Search videos or photos, with no daemon."),
     "evaluate": ("evaluate:evaluate", "Measure accuracy on labelled photos."),
     "models": ("models:models", "Fetch or list the neural profile's models."),

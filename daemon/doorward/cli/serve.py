@@ -58,6 +58,13 @@ def _webhooks(
     metavar="ADDRESS|off",
     help="Where Prometheus can scrape. [default: 127.0.0.1:9750]",
 )
+@click.option(
+    "--cluster",
+    metavar="URL",
+    callback=lambda context, parameter, url: None if url is None else {"url": url},
+    help="Join the cluster on these NATS servers: nats://HOST:PORT, or several with commas.",
+)
+@click.option("--node", metavar="NAME", help="This machine's name. [default: its host name]")
 @click.option("--socket", metavar="PATH", help="Where clients call. [default: in the state folder]")
 @profile_option
 @embedder_option

@@ -8,8 +8,8 @@ from doorward.cli.output import counted, print_json, print_line, print_table
 from doorward.cli.records import local_time, utc_time, word
 from doorward.client import Client
 from doorward.errors import DoorwardError
-from doorward.v1.admin_pb2 import GetStatusResponse, Output
-from doorward.v1.cameras_pb2 import Camera, CameraState
+from doorward.v1.admin_pb2 import Cluster, GetStatusResponse, Node, Output
+from doorward.v1.cameras_pb2 import CAMERA_STATE_WATCHING, Camera, CameraState
 
 
 @click.command()
@@ -60,6 +60,10 @@ def _show(report: GetStatusResponse) -> None:
         print_table(
             ["Output", "Kind", "When", "State", "Sent", "Waiting"], map(_output_row, report.outputs)
         )
+    if report.HasField("cluster"):
+        print_line("")
+        headings = ["Node", "State", "Profile", "Behind", "Unpublished", "Cameras"]
+        print_table(headings, map(_node_row, report.cluster.nodes))
     troubles = [f"{camera.name}: {camera.reason}" for camera in report.cameras if camera.reason]
     for line in [*troubles, *report.notices]:
         print_line("")
@@ -68,14 +72,27 @@ def _show(report: GetStatusResponse) -> None:
 
 def _camera_row(camera: Camera) -> list[object]:
     size = f"{camera.width}x{camera.height}" if camera.width else "-"
-    state = word(CameraState.Name(camera.state))
     counts = [camera.visits, camera.matches, camera.frames_dropped]
-    return [camera.name, state, size, *counts, camera.url]
+    return [camera.name, _state(camera), size, *counts, camera.url]
 
 
 def _output_row(output: Output) -> list[object]:
     state = "failing" if output.failure else "ok"
     return [output.name, output.kind, output.when, state, output.delivered, output.waiting]
+
+
+def _node_row(node: Node) -> list[object]:
+    behind = f"{counted(node.changes_behind, 'change')}, {counted(node.events_behind, 'event')}"
+    cameras = ", ".join(
+        camera.name + ("" if camera.state == CAMERA_STATE_WATCHING else f" ({_state(camera)})")
+        for camera in node.cameras
+    )
+    state = "up" if node.up else "not heard"
+    return [node.name, state, node.profile, behind, node.events_unpublished, cameras or "-"]
+
+
+def _state(camera: Camera) -> str:
+    return word(CameraState.Name(camera.state))
 
 
 def _record(report: GetStatusResponse) -> dict[str, object]:
@@ -84,19 +101,32 @@ def _record(report: GetStatusResponse) -> dict[str, object]:
         "notices": list(report.notices),
         "cameras": [*map(_camera_record, report.cameras)],
         "outputs": [*map(_fields, report.outputs)],
+        "cluster": _cluster_record(report.cluster) if report.HasField("cluster") else None,
     }
+
+
+def _cluster_record(cluster: Cluster) -> dict[str, object]:
+    nodes = [
+        _fields(node) | {"cameras": [*map(_camera_outline, node.cameras)]} for node in cluster.nodes
+    ]
+    return _fields(cluster) | {"nodes": nodes}
+
+
+def _camera_outline(camera: Camera) -> dict[str, object]:
+    outline = {"name": camera.name, "pooled": camera.pooled}
+    return outline | {"state": _state(camera), "reason": camera.reason}
 
 
 def _camera_record(camera: Camera) -> dict[str, object]:
     return _fields(camera) | {
-        "state": word(CameraState.Name(camera.state)),
+        "state": _state(camera),
         "zone": [[corner.x, corner.y] for corner in camera.zone],
         "fixed_fields": list(camera.fixed_fields),
         "flaws": {share.flaw: share.visits for share in camera.flaws},
     }
 
 
-def _fields(message: GetStatusResponse | Camera | Output) -> dict[str, object]:
+def _fields(message: GetStatusResponse | Camera | Output | Cluster | Node) -> dict[str, object]:
     """Protobuf's own JSON would leave out zeros, and put large numbers in quotes."""
     names = (field.name for field in message.DESCRIPTOR.fields)
     return {name: getattr(message, name) for name in names if name != "password"}

@@ -21,10 +21,20 @@ from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
 )
 @click.option("--no-follow", is_flag=True, help="Stop at the newest event.")
 @click.option("--all", "everything", is_flag=True, help="Add the other events, such as health.")
+@click.option(
+    "--cluster-wide",
+    is_flag=True,
+    help="Every node's events, with sequences that hold at any node.",
+)
 @with_client
 @json_option
 def watch(
-    after: int | None, no_follow: bool, everything: bool, client: Client, as_json: bool
+    after: int | None,
+    no_follow: bool,
+    everything: bool,
+    cluster_wide: bool,
+    client: Client,
+    as_json: bool,
 ) -> None:
     """Stream matches. If the daemon restarts, it resumes with no loss and no repeat."""
 
@@ -34,15 +44,19 @@ def watch(
 
     with contextlib.suppress(KeyboardInterrupt):
         kinds = [] if everything else [EVENT_KIND_MATCH]
-        for event in client.watch(after, follow=not no_follow, kinds=kinds, on_connection=tell):
+        events = client.watch(
+            after, follow=not no_follow, kinds=kinds, cluster_wide=cluster_wide, on_connection=tell
+        )
+        for event in events:
             if as_json:
                 print_json(_record(event))
             else:
-                print_line(event_line(event))
+                print_line(event_line(event, with_node=cluster_wide))
 
 
-def event_line(event: Event) -> str:
-    return f"{local_time(event.time)}  #{event.sequence}  {_sentence(event)}"
+def event_line(event: Event, *, with_node: bool = False) -> str:
+    node = f"{event.node}  " if with_node else ""
+    return f"{local_time(event.time)}  #{event.sequence}  {node}{_sentence(event)}"
 
 
 def _sentence(event: Event) -> str:

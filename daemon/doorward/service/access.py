@@ -5,17 +5,19 @@ import logging
 import secrets
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
-from doorward.store.audit import Action, Origin
+from doorward.store.audit import Action, Entry, Origin
+from doorward.store.changes import Ledger, TokenCreated, TokenRevoked, in_turn
 from doorward.store.database import new_id
 from doorward.store.refusals import AlreadyExists, InvalidField, LimitReached, NotFound
 from doorward.store.store import Store
 from doorward.store.tokens import Kind, Role, Token
+from doorward.watchlist.holdings import MERGE
 from doorward.watchlist.retention import RETENTION
 from doorward.watchlist.texts import checked, fold
 
@@ -27,6 +29,7 @@ MAX_TOKENS = 1000  # Of each kind.
 MAX_SESSIONS = 50  # Under one name, so that nobody can use up the room of all.
 MAX_FAILURES = 10  # For one client, in a minute.
 _FAILURES_KEPT = 10_000
+_ACTIONS = {Kind.TOKEN: Action.CREATE_TOKEN, Kind.SESSION: Action.SIGN_IN, Kind.CODE: Action.INVITE}
 
 
 class NotSignedIn(DoorwardError):
@@ -48,9 +51,14 @@ class Issued(NamedTuple):
 
 
 class Access:
-    """Thread-safe. Checking a secret takes no lock and reads no disk."""
+    """Thread-safe. Checking a secret takes no lock and reads no disk.
 
-    def __init__(self, store: Store, clock: Clock) -> None:
+    Tokens go through the ledger. Codes and sessions do not: they belong to one machine's console,
+    where a guard must be able to sign in even while it is cut off from a cluster.
+    """
+
+    def __init__(self, store: Store, ledger: Ledger, clock: Clock) -> None:
+        self.ledger = ledger
         self._store = store
         self._clock = clock
         self._lock = threading.RLock()
@@ -58,6 +66,8 @@ class Access:
         # Called on the changer's thread when a token may have ended. They must not block.
         self.listeners: list[Callable[[], None]] = []
         self._reload()
+        ledger.on(TokenCreated, lambda change: self._add(change.token, change.entries))
+        ledger.on(TokenRevoked, lambda change: self._remove(change.id, change.entries))
 
     def caller(self, secret: str) -> Caller:
         token = self._by_digest.get(_digest(secret))
@@ -77,19 +87,24 @@ class Access:
         held = self._by_digest.values()
         return [token for token in held if token.kind in kinds and self.in_force(token)]
 
+    @in_turn
     def create_token(self, name: str, role: Role, expires: datetime | None, by: Caller) -> Issued:
         name = _holder(name)
         if expires and expires <= self._clock.now():
             raise InvalidField("The token's expiry has already passed: give a later one.")
-        with self._lock:
-            if any(fold(token.name) == fold(name) for token in self.tokens(Kind.TOKEN)):
-                raise AlreadyExists(f'"{name}" has a token. Revoke it first, or use another name.')
-            return self._issue(Kind.TOKEN, Caller(name, role), by.name, expires)
+        if any(fold(token.name) == fold(name) for token in self.tokens(Kind.TOKEN)):
+            raise AlreadyExists(f'"{name}" has a token. Revoke it first, or use another name.')
+        issued, entry = self._mint(Kind.TOKEN, Caller(name, role), by.name, expires)
+        self.ledger.commit(TokenCreated((entry,), issued.token))
+        return issued
 
     def create_code(self, name: str, role: Role, by: Caller) -> Issued:
         """It is `by`'s own if `name` is empty. Its session ends with the token of `by`."""
         holder = Caller(_holder(name) if name else by.name, role, by.token)
-        return self._issue(Kind.CODE, holder, by.name, self._clock.now() + CODE_LIFE)
+        with self._lock:
+            issued, entry = self._mint(Kind.CODE, holder, by.name, self._clock.now() + CODE_LIFE)
+            self._add(issued.token, [entry])
+        return issued
 
     def sign_in(self, secret: str, client: str) -> Issued:
         """A session, for a token or a code. `client` is whom failures are counted against."""
@@ -105,53 +120,66 @@ class Access:
                 )
             own = [token for token in self.tokens(Kind.SESSION) if token.name == shown.name]
             if len(own) >= MAX_SESSIONS:
-                self._remove(own[0], Origin(shown.name), Action.SIGN_OUT)
+                self._end_session(own[0], Origin(shown.name), Action.SIGN_OUT)
             code = shown if shown.kind is Kind.CODE else None
             holder = Caller(shown.name, shown.role, self._by_id(code.parent) if code else shown)
             expires = self._clock.now() + SESSION_LIFE
-            return self._issue(Kind.SESSION, holder, shown.name, expires, spent=code)
+            issued, entry = self._mint(Kind.SESSION, holder, shown.name, expires)
+            self._add(issued.token, [entry], spent=code)
+        return issued
 
     def sign_out(self, caller: Caller) -> None:
         if caller.token is None or caller.token.kind is not Kind.SESSION:
             raise DoorwardError("Only a session can be signed out of: revoke a token instead.")
-        self._remove(caller.token, Origin(caller.name), Action.SIGN_OUT)
+        self._end_session(caller.token, Origin(caller.name), Action.SIGN_OUT)
 
     def revoke(self, token_id: str, origin: Origin) -> None:
-        with self._lock:
-            if not self._store.audit.earlier(origin, Action.REVOKE_TOKEN):
-                token = self._by_id(token_id)
-                if token is None:
-                    raise NotFound("There is no such token. `doorward token list` shows them.")
-                self._remove(token, origin, Action.REVOKE_TOKEN)
+        if self._store.audit.earlier(origin, Action.REVOKE_TOKEN):
+            return
+        if (token := self._by_id(token_id)) and token.kind is not Kind.TOKEN:
+            self._end_session(token, origin, Action.REVOKE_TOKEN)
+        else:
+            self._revoke_token(token_id, origin)
 
-    def _issue(
-        self,
-        kind: Kind,
-        holder: Caller,
-        author: str,
-        expires: datetime | None,
-        spent: Token | None = None,
-    ) -> Issued:
+    @in_turn
+    def _revoke_token(self, token_id: str, origin: Origin) -> None:
+        if not self._store.audit.earlier(origin, Action.REVOKE_TOKEN):
+            if (token := self._by_id(token_id)) is None:
+                raise NotFound("There is no such token. `doorward token list` shows them.")
+            entry = self._store.audit.entry(origin, Action.REVOKE_TOKEN, "", [token.id, token.name])
+            self.ledger.commit(TokenRevoked((entry,), token.id))
+
+    def _end_session(self, token: Token, origin: Origin, action: Action) -> None:
+        self._remove(
+            token.id, [self._store.audit.entry(origin, action, "", [token.id, token.name])]
+        )
+
+    def _mint(
+        self, kind: Kind, holder: Caller, author: str, expires: datetime | None
+    ) -> tuple[Issued, Entry]:
         """The new token ends no later than the one that `holder` has, if any."""
-        with self._lock:
-            if len(self.tokens(kind)) >= MAX_TOKENS:
-                raise LimitReached(f"There are already {MAX_TOKENS:,} {kind}s: revoke some first.")
-            parent = holder.token
-            if parent and not self.in_force(parent):
-                raise NotSignedIn("The token has just ended: sign in again.")
-            if expires and parent and parent.expires:
-                expires = min(expires, parent.expires)
-            secret = f"dw_{secrets.token_hex(20)}"
-            whose = holder.name, holder.role, parent.id if parent else None
-            now = self._clock.now()
-            token = Token(new_id(), _digest(secret), kind, *whose, author, now, expires)
-            self._store.tokens.add(token, spent=spent)
-            self._reload()
-        return Issued(token, secret)
+        if len(self.tokens(kind)) >= MAX_TOKENS:
+            raise LimitReached(f"There are already {MAX_TOKENS:,} {kind}s: revoke some first.")
+        parent = holder.token
+        if parent and not self.in_force(parent):
+            raise NotSignedIn("The token has just ended: sign in again.")
+        if expires and parent and parent.expires:
+            expires = min(expires, parent.expires)
+        secret = f"dw_{secrets.token_hex(20)}"
+        whose = holder.name, holder.role, parent.id if parent else None
+        token = Token(new_id(), _digest(secret), kind, *whose, author, self._clock.now(), expires)
+        targets = token.id, token.name, token.role.name.lower()
+        entry = self._store.audit.entry(Origin(author), _ACTIONS[kind], "", targets)
+        return Issued(token, secret), entry
 
-    def _remove(self, token: Token, origin: Origin, action: Action) -> None:
+    def _add(self, token: Token, entries: Sequence[Entry], spent: Token | None = None) -> None:
         with self._lock:
-            self._store.tokens.remove(token, origin, action)
+            self._store.tokens.add(token, entries, spent=spent)
+            self._reload()
+
+    def _remove(self, token_id: str, entries: Sequence[Entry]) -> None:
+        with self._lock:
+            self._store.tokens.remove(token_id, entries)
             self._reload()
 
     def _reload(self) -> None:
@@ -180,6 +208,6 @@ def _digest(secret: str) -> bytes:
 def _holder(name: str) -> str:
     if not name.strip():
         raise InvalidField("The name is empty: give that of the person or program who will use it.")
-    if fold(name) in (LOCAL.name, RETENTION.author):
+    if fold(name) in (LOCAL.name, RETENTION.author, MERGE.author):
         raise InvalidField(f'The audit trail keeps "{fold(name)}" for itself: use another name.')
     return checked("name", name)

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from doorward.store.audit import AuditEntry
+from doorward.store.audit import Line
 
-Pages = Iterable[Sequence[AuditEntry]]
+Pages = Iterable[Sequence[Line]]
+
+_HEADING = "sequence,time,author,action,subject_id,subject_name,targets,node"
 
 
 def as_json_lines(pages: Pages) -> Iterator[bytes]:
@@ -18,17 +20,17 @@ def as_json_lines(pages: Pages) -> Iterator[bytes]:
 
 def as_csv(pages: Pages) -> Iterator[bytes]:
     # The byte-order mark tells Excel that it is UTF-8.
-    yield "sequence,time,author,action,subject_id,subject_name,targets\r\n".encode("utf-8-sig")
+    yield f"{_HEADING}\r\n".encode("utf-8-sig")
     for page in pages:
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_row, page))
         yield text.getvalue().encode()
 
 
-def _row(entry: AuditEntry) -> list[object]:
+def _row(entry: Line) -> list[object]:
     time, targets = entry.time.isoformat().replace("+00:00", "Z"), " ".join(entry.targets)
     texts = entry.author, entry.action, entry.subject_id, entry.subject_name, targets
-    return [entry.sequence, time, *map(_inert, texts)]
+    return [entry.sequence, time, *map(_inert, [*texts, entry.node])]
 
 
 def _inert(text: str) -> str:

@@ -55,6 +55,7 @@ class Camera:
         self.name = config.name
         self.config = config
         self.settings = settings
+        self.pooled = False
         self.tally = Tally()
         self._list = watchlist
         self._recorder = recorder
@@ -69,8 +70,7 @@ class Camera:
 
     def change(self, config: CameraConfig, settings: AnalysisSettings) -> None:
         """It reconnects only if the picture itself changes."""
-        source = config.address().reveal(), config.transport, config.rotate
-        moved = source != (self.address.reveal(), self.config.transport, self.config.rotate)
+        moved = (config.address(), config.rotate) != (self.address, self.config.rotate)
         retuned = settings != self.settings
         self.config, self.settings = config, settings
         if moved:
@@ -120,7 +120,7 @@ class Camera:
             frame_time=seen,
             first_view_time=zero
             + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at),
-            hush=self._rules.hush(subject, self.name, seen),
+            hush=self._rules.hush(subject, self.name, seen, pooled=self.pooled),
         )
         crop = None if sighting.crop is None else encode_jpeg(sighting.crop)
         if self._list.store.events.add_match(self.name, subject.key, match, crop):

@@ -14,7 +14,7 @@ from doorward.watchlist.texts import fold
 
 Values = Mapping[str, Any]  # By the keys of `CameraConfig`.
 
-SOURCE_FIELDS = ("url", "password", "transport")
+SOURCE_FIELDS = ("url", "password", "transport", "ca_pem")
 VIEW_FIELDS = ("rotate", "false_alert_rate", "min_face", "zone")
 _NETWORK = re.compile(r"\s*(rtsp|http)s?://", re.IGNORECASE)
 _LONGEST_URL = 2000
@@ -47,7 +47,7 @@ def joined(name: str, values: Values, configured: CameraConfig | None) -> Camera
         fault = str(error).replace(" - at `$.", " at `").replace(" | null", "")
         raise InvalidField(f"{fault}: correct the camera's settings.") from None
     if not configured:
-        _network_address(camera.url, "")  # Here too, since a state may come from a backup.
+        _network_address(camera.url, "", camera.ca_pem)  # Here too: a state may be a backup's.
     return camera
 
 
@@ -63,7 +63,7 @@ def changed(values: Values, changes: Values) -> dict[str, Any]:
     return {field: value for field, value in {**values, **changes}.items() if value}
 
 
-def _network_address(url: str, password: str) -> CameraAddress:
+def _network_address(url: str, password: str, ca_pem: str = "") -> CameraAddress:
     # This comes first, so that not even an error can tell whether a file exists.
     if not _NETWORK.match(url):
         raise InvalidField(
@@ -75,6 +75,6 @@ def _network_address(url: str, password: str) -> CameraAddress:
     if (":***@" in url and not password) or "=***" in url or "//***@" in url:
         raise InvalidField("The address holds *** in place of its password: type that again.")
     try:
-        return CameraAddress(url, password=password or None)
+        return CameraAddress(url, password=password or None, ca_pem=ca_pem)
     except DoorwardError as error:
         raise InvalidField(str(error)) from None

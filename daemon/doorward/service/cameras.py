@@ -1,9 +1,12 @@
-"""The set of cameras: those that the configuration names, and those added through the API."""
+"""The set of cameras: those that the configuration names, those added through the API, and those
+that a cluster's pool has given to this machine."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Self
+
+from msgspec.structs import replace
 
 from doorward.errors import DoorwardError
 from doorward.media import camera as media
@@ -44,6 +47,7 @@ class Cameras:
         self._clock = watchlist.clock
         self._lock = threading.Lock()
         self._configured = {camera.name: camera for camera in config.cameras}
+        self._pooled: Sequence[CameraConfig] = ()
         # Replaced whole at each change, so that readers need no lock.
         self._by_name = {each.name: self._camera(each) for each in self.planned(config)}
 
@@ -71,24 +75,21 @@ class Cameras:
         return planned(config, self._store.cameras.all())
 
     def configure(self, config: Config) -> None:
-        """Follow a new configuration. A camera whose source is the same stays connected."""
         with self._lock:
-            wanted, before, after = self.planned(config), self._by_name, {}
+            own = self.planned(config)
             self._config = config
             self._configured = {camera.name: camera for camera in config.cameras}
-            for each in wanted:
-                if camera := before.get(each.name):
-                    camera.change(each, config.analysis_settings(each))
-                else:
-                    camera = self._camera(each)
-                    camera.start()
-                after[each.name] = camera
-            self._by_name = after
-            for name in before.keys() - after.keys():
-                before[name].worker.stop()
+            self._arrange(own)
 
-    def photo_settings(self) -> AnalysisSettings:
-        return self._config.analysis_settings()
+    def watch_pooled(self, pooled: Sequence[CameraConfig]) -> None:
+        """These, and no other pooled cameras."""
+        with self._lock:
+            if pooled != self._pooled:
+                self._pooled = pooled
+                self._arrange([camera.config for camera in self if not camera.pooled])
+
+    def analysis_settings(self, camera: CameraConfig | None = None) -> AnalysisSettings:
+        return self._config.analysis_settings(camera)
 
     def fixed_fields(self, name: str) -> list[str]:
         """What the configuration sets. Nothing, for a camera that it does not name."""
@@ -121,7 +122,8 @@ class Cameras:
             if len(self._by_name) >= MAX_CAMERAS:
                 raise LimitReached(f"There are already {MAX_CAMERAS} cameras: remove one first.")
             camera = self._camera(config)
-            self._store.cameras.save(name, values, origin, Action.ADD_CAMERA)
+            entry = self._store.audit.entry(origin, Action.ADD_CAMERA, "", [name])
+            self._store.cameras.save(name, values, entry)
             camera.start()
             self._by_name = {**self._by_name, name: camera}
         return camera
@@ -137,7 +139,8 @@ class Cameras:
                 )
             values = changed(self._store.cameras.all().get(name, {}), changes)
             config = joined(name, values, self._configured.get(name))
-            self._store.cameras.save(name, values, origin, Action.UPDATE_CAMERA, list(changes))
+            entry = self._store.audit.entry(origin, Action.UPDATE_CAMERA, "", [name, *changes])
+            self._store.cameras.save(name, values, entry)
             camera.change(config, self._config.analysis_settings(config))
         return camera
 
@@ -149,21 +152,28 @@ class Cameras:
                     raise InvalidField(
                         "The daemon's configuration names this camera: remove it there."
                     )
-                self._store.cameras.delete(name, origin)
+                entry = self._store.audit.entry(origin, Action.DELETE_CAMERA, "", [name])
+                self._store.cameras.delete(name, entry)
                 self._by_name = {each.name: each for each in self if each is not camera}
                 camera.worker.stop()
         self._store.scrub()  # Its address may have held a password.
 
-    def test(self, name: str, values: Values) -> Frame:
+    def test(self, name: str, values: Values, pooled: CameraConfig | None = None) -> Frame:
         """One frame from the camera of these `values`, or else from the one of this `name`.
 
         Raises `CameraDown` with the reason.
         """
         listed = self._by_name.get(name)
-        if listed and values.get("url") in (None, str(listed.address)) and "password" not in values:
-            if frame := listed.worker.latest_frame:  # Some cameras allow only one connection.
+        config = listed.config if listed else pooled
+        if (
+            config
+            and values.get("url") in (None, str(config.address()))
+            and "password" not in values
+        ):
+            if "ca_pem" in values and values["ca_pem"] != config.ca_pem:
+                config = replace(config, ca_file="", ca_pem=values["ca_pem"])
+            elif listed and (frame := listed.worker.latest_frame):  # It may allow one connection.
                 return frame
-            config = listed.config
         else:
             config = joined("test", changed({}, {"url": "", **values}), None)
         source = media.Camera(config.address(), self._clock, config.rotate)
@@ -174,6 +184,23 @@ class Cameras:
                 if isinstance(event, Break) and event.reason:
                     raise CameraDown(event.reason)
         raise CameraDown("It gave no picture: check the address.")
+
+    def _arrange(self, own: Sequence[CameraConfig]) -> None:
+        """A camera whose source is the same stays connected."""
+        names = {each.name for each in own}
+        pooled = [each for each in self._pooled if each.name not in names]
+        before, after = self._by_name, {}
+        for each in [*own, *pooled]:
+            if camera := before.get(each.name):
+                camera.change(each, self._config.analysis_settings(each))
+            else:
+                camera = self._camera(each)
+                camera.start()
+            camera.pooled = each.name not in names
+            after[each.name] = camera
+        self._by_name = after
+        for name in before.keys() - after.keys():
+            before[name].worker.stop()
 
     def _camera(self, config: CameraConfig) -> Camera:
         return Camera(config, self._config.analysis_settings(config), *self._parts)

@@ -13,7 +13,7 @@ RETRY_SECONDS = 2.0
 
 
 class Chore:
-    """Runs `work` on its own thread: at once, and then every `interval` seconds.
+    """Runs `work` on its own thread: at once, and then every `interval` seconds, or on `wake`.
 
     `work` is given an event that is set when it should return early. If it fails it is soon
     tried again, which is also how a disk that was full is found to have room.
@@ -25,6 +25,7 @@ class Chore:
         self._work = work
         self._interval = interval
         self._stopping = threading.Event()
+        self._woken = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name)
         self.failure = ""  # Why the latest run failed, if it did.
 
@@ -34,10 +35,14 @@ class Chore:
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
+        self.wake()
         self._thread.join()
 
+    def wake(self) -> None:
+        self._woken.set()
+
     def _run(self) -> None:
-        while True:
+        while not self._stopping.is_set():
             try:
                 self._work(self._stopping)
                 self.failure = ""
@@ -49,5 +54,5 @@ class Chore:
                 if failure != self.failure:
                     log.error("%s", failure, exc_info=not expected)
                 self.failure = failure
-            if self._stopping.wait(RETRY_SECONDS if self.failure else self._interval):
-                return
+            self._woken.wait(RETRY_SECONDS if self.failure else self._interval)
+            self._woken.clear()

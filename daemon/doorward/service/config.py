@@ -26,6 +26,7 @@ from doorward.service.alerts.settings import (
     RuleConfig,
     WebhookConfig,
 )
+from doorward.service.cluster.settings import ClusterConfig
 from doorward.service.config_parts import Table, read_secret, read_text
 from doorward.watchlist.settings import CategorySettings, RetentionSettings
 from doorward.watchlist.texts import fold
@@ -38,7 +39,7 @@ FaceSize = Annotated[int, Meta(ge=20, le=1000)]
 _ANALYSIS, _RETENTION = AnalysisSettings(), RetentionSettings()
 _MOST_CORNERS = 64
 _PATHS = "state", "socket", "models", "embedder", "tls_cert", "tls_key", "tls_client_ca"
-_FILES = "password_file", "secret_file", "ca_file"
+_FILES = "password_file", "secret_file", "ca_file", "credentials_file", "cert_file", "key_file"
 _CAMERA_NAME = re.compile(r"\w[\w .()'-]{0,63}")
 
 
@@ -47,6 +48,8 @@ class CameraConfig(Table, frozen=True):
     url: str
     password_file: str = ""
     password_credential: str = ""
+    ca_file: str = ""
+    ca_pem: Annotated[str, Meta(max_length=2**16)] = ""
     transport: Transport = "tcp"
     rotate: Literal[0, 90, 180, 270] = 0
     false_alert_rate: Rate | None = None
@@ -72,7 +75,10 @@ class CameraConfig(Table, frozen=True):
     def address(self) -> CameraAddress:
         try:
             password = read_secret(self.password_file, self.password_credential)
-            return CameraAddress(self.url, password=password, transport=self.transport)
+            ca_pem = read_text(Path(self.ca_file)) if self.ca_file else self.ca_pem
+            return CameraAddress(
+                self.url, password=password, transport=self.transport, ca_pem=ca_pem
+            )
         except DoorwardError as error:
             raise DoorwardError(f'Camera "{self.name}": {error}') from None
 
@@ -96,7 +102,7 @@ class Config(Table, frozen=True):
     state: str = ""
     socket: str = ""
     models: str = ""
-    node: str = ""
+    node: Annotated[str, Meta(max_length=64)] = ""
     profile: ProfileName = "auto"
     embedder: str = ""
     matcher: MatcherName = "tree"
@@ -110,6 +116,7 @@ class Config(Table, frozen=True):
     tls_client_ca: str = ""
     metrics: str = "127.0.0.1:9750"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    cluster: ClusterConfig = ClusterConfig()
     retention: RetentionConfig = RetentionConfig()
     categories: tuple[CategoryConfig, ...] = ()
     cameras: tuple[CameraConfig, ...] = ()
@@ -120,6 +127,8 @@ class Config(Table, frozen=True):
     heartbeat: HeartbeatConfig = HeartbeatConfig()
 
     def __post_init__(self) -> None:
+        if not self.node.isprintable():
+            raise ValueError("The `node` holds a line break or a control code")
         _refuse_twins("cameras", (camera.name for camera in self.cameras))
         _refuse_twins("categories", (category.name for category in self.categories))
         _refuse_twins("webhooks` and `mqtt", (output.name for output in self.outputs))
@@ -197,13 +206,17 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         name = fold(camera["name"])
         cameras[name] = cameras.get(name, {}) | camera
     webhooks = [*values.get("webhooks", []), *given.get("webhooks", [])]
-    joined = {"cameras": [*cameras.values()], "webhooks": webhooks}
+    cluster = values.get("cluster", {}) | given.get("cluster", {})
+    joined = {"cameras": [*cameras.values()], "webhooks": webhooks, "cluster": cluster}
     config = _converted(values | given | joined, "The options")
     # Find these faults now, before anything is started.
     _address("metrics", config.metrics)
     _check_tls(config)
     if config.embedder and config.profile == "classic":
         raise DoorwardError("The classic profile has no `embedder`: leave one of the two out.")
+    if config.cluster.url:
+        config.cluster.login()
+        config.cluster.tls()
     for camera in config.cameras:
         camera.address()
     for output in config.outputs:
@@ -246,7 +259,9 @@ def _read_file(path: Path) -> dict[str, Any]:
             "Text needs straight quotes, and single ones if it holds a backslash."
         ) from None
     _converted(values, str(path))
-    places = [(values, key) for key in _PATHS]
+    places = [(values, key) for key in _PATHS] + [
+        (values.get("cluster", {}), key) for key in _FILES
+    ]
     for kind in ("cameras", "webhooks", "mqtt"):
         places += [(table, key) for table in values.get(kind, []) for key in _FILES]
     for table, key in places:

@@ -10,16 +10,20 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from doorward.catalog import Catalog
 from doorward.clock import Clock
 from doorward.encoding.profile import DEFAULT_EMBEDDER
+from doorward.errors import DoorwardError
 from doorward.locations import Address, socket_target
+from doorward.service.access import Access
 from doorward.service.alerts.outputs import Outputs
 from doorward.service.alerts.rules import Rules
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
+from doorward.service.collector import StatusCollector
 from doorward.service.config import Config
 from doorward.service.health.heartbeat import beat
 from doorward.service.health.monitor import LOOK_SECONDS, Monitor
@@ -29,14 +33,18 @@ from doorward.service.recorder import Recorder
 from doorward.service.reload import Reloader
 from doorward.service.rpc.server import RpcServer
 from doorward.service.state_folder import locked, reserved_socket
-from doorward.service.status import VERSION, Addresses, Status, StatusCollector
+from doorward.service.status import VERSION, Addresses, Status
 from doorward.service.systemd import Notifier
 from doorward.service.tls import web_context
+from doorward.store.changes import Ledger
 from doorward.store.store import Store
 from doorward.watchlist.index import warm_kernels
 from doorward.watchlist.rebuild import Rebuild, choose_profiles
 from doorward.watchlist.retention import Retention
 from doorward.watchlist.watchlist import WatchList
+
+if TYPE_CHECKING:
+    from doorward.service.cluster.node import Link
 
 log = logging.getLogger(__name__)
 
@@ -107,13 +115,23 @@ class Daemon:
         if config.metrics_address:
             addresses.metrics = str(start(metrics.served(config.metrics_address)))
         store = start(closing(Store(config.state_folder, clock, config.node_name)))
-        watchlist, rebuild = self._open_watchlist(store)
+        link = self._link(store)
+        watchlist, rebuild = self._open_watchlist(store, link.ledger if link else Ledger())
+        access = Access(store, watchlist.ledger, clock)
         recorder = start(Recorder(on_loss=metrics.lost.inc))
         rules = Rules(store.events, config.alerts, config.rules)
+        cameras = Cameras(config, watchlist, recorder, metrics, rules)
         outputs = await parts.enter_async_context(Outputs(store, clock))
+        node = link.node(watchlist, cameras) if link else None
+        if node:
+            self._systemd.status("Catching up with the cluster.")
+            start(node.joined())
         await outputs.configure(config)  # Before the cameras, so that a new output misses nothing.
-        cameras = start(Cameras(config, watchlist, recorder, metrics, rules))
-        monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder)
+        start(cameras)
+        if node:
+            start(node.taking_part_in_pool())
+        split = node.trouble if node else str
+        monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder, split)
         parts.callback(monitor.timeline.save)
 
         def refresh_templates(stopping: threading.Event) -> None:
@@ -122,8 +140,9 @@ class Daemon:
                 cameras.follow_profile()
             watchlist.refit()
 
+        retention = Retention(watchlist, node.may_erase) if node else Retention(watchlist)
         chores = [
-            start(Chore("retention sweep", Retention(watchlist).sweep, SWEEP_SECONDS)),
+            start(Chore("retention sweep", retention.sweep, SWEEP_SECONDS)),
             start(Chore("template rebuild", refresh_templates, REFIT_SECONDS)),
             start(Chore("health check", monitor.look, LOOK_SECONDS)),
         ]
@@ -139,13 +158,16 @@ class Daemon:
             outputs,
             monitor,
             Reloader(config, cameras, rules, outputs),
+            node,
         )
         metrics.registry.register(StatusCollector(status))
         # The console is up before a client can ask where it is, and ends its streams first.
         async with AsyncExitStack() as console:
             if config.console_address:
                 addresses.console = await self._start_console(config.console_address, console)
-            server = await parts.enter_async_context(RpcServer(status, metrics, clock))
+            if node:
+                node.console_url = addresses.console
+            server = await parts.enter_async_context(RpcServer(status, access, metrics, clock))
             parts.push_async_exit(console.pop_all())
         return status, server
 
@@ -166,7 +188,24 @@ class Daemon:
             return f"https://{names[0]}:{urlsplit(console.url).port}"
         return console.url
 
-    def _open_watchlist(self, store: Store) -> tuple[WatchList, Rebuild]:
+    def _link(self, store: Store) -> "Link | None":
+        if not self._config.cluster.url:
+            if store.membership.cluster_id():  # Its list would never hear of an erasure.
+                raise DoorwardError(
+                    "This state folder belongs to a cluster. Give --cluster, or to run it on its "
+                    "own from now on, run `doorward leave` first."
+                )
+            return None
+        try:
+            from doorward.service.cluster.node import Link
+        except ModuleNotFoundError as error:
+            raise DoorwardError(
+                f"A cluster needs the Python package {error.name}: "
+                "install doorward again with its extra, as in `pip install '.[cluster]'`."
+            ) from None
+        return Link(self._config, store, self._clock, self._stopping)
+
+    def _open_watchlist(self, store: Store, ledger: Ledger) -> tuple[WatchList, Rebuild]:
         config = self._config
         catalog, embedder = Catalog(config.models_folder), config.embedder or DEFAULT_EMBEDDER
         wanted, previous = choose_profiles(config.profile, store, catalog, embedder)
@@ -178,7 +217,8 @@ class Daemon:
                 raise _StoppedEarly
             rebuild.adopt()
         settings = config.retention_settings()
-        return WatchList(store, previous or wanted, config.matcher, settings, self._clock), rebuild
+        profile = previous or wanted
+        return WatchList(store, ledger, profile, config.matcher, settings, self._clock), rebuild
 
     async def _pulse(self, status: Status, server: RpcServer) -> None:
         """Report health until asked to stop. It runs on the loop, so a stuck loop goes silent."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from doorward.errors import DoorwardError
-from doorward.store.events import CursorLost, EventLog
+from doorward.store.events import CursorLost, EventLog, Scope
 from doorward.store.records import Event
 
 PAGE = 64
@@ -36,12 +36,12 @@ class Feed:
         self._closed = True
         self._wake()
 
-    def start(self, after: int | None, log_id: str = "") -> int:
+    def start(self, after: int | None, log_id: str = "", scope: Scope = Scope.NODE) -> int:
         """The cursor for a reader who saw `after`: None for now, and 0 for the oldest kept."""
-        oldest, newest = self._log.span()
+        oldest, newest = self._log.span(scope)
         if after is None:
             return newest
-        if log_id not in ("", self._log.log_id) or after > newest:
+        if log_id not in ("", self._log.log_id(scope)) or after > newest:
             raise CursorLost(
                 "That sequence is from another event log, as after a restore or in a new state "
                 "folder. Start after 0 to read this one from its oldest event."
@@ -49,12 +49,14 @@ class Feed:
         # With a log's id, 0 is a real cursor: the one that the log gave out while it was empty.
         return after if after or log_id else oldest
 
-    async def follow(self, cursor: int, *, crops: bool = False) -> AsyncIterator[Event | None]:
+    async def follow(
+        self, cursor: int, scope: Scope = Scope.NODE, *, crops: bool = False
+    ) -> AsyncIterator[Event | None]:
         """Each event after `cursor`. None says that the reader has caught up, and repeats."""
         while not self._closed:
             grown, erasures = self._grown, self._log.erasures
             # Read here on the loop: a page by primary key costs less than a hop to a thread.
-            page = self._log.after(cursor, PAGE, crops=crops)
+            page = self._log.after(cursor, PAGE, scope, crops=crops)
             for event in page:
                 if self._log.erasures != erasures:  # What is left of the page may be erased.
                     break

@@ -1,15 +1,11 @@
 """How the daemon is doing, for `status`, the health service, systemd and Prometheus alike."""
 
-import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from importlib.metadata import version
-
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from typing import TYPE_CHECKING
 
 from doorward.encoding.profile import CLASSIC_NOTICE
 from doorward.pipeline.worker import CameraState
@@ -24,15 +20,10 @@ from doorward.watchlist.rebuild import Rebuild
 from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import WatchList
 
-VERSION = version("doorward")
+if TYPE_CHECKING:
+    from doorward.service.cluster.node import Node
 
-_TALLIES = {
-    "frames_analysed": "Frames that were analysed.",
-    "frames_dropped": "Frames that were due for analysis but skipped under load.",
-    "visits": "Visits, matched or not.",
-    "unusable_visits": "Visits that gave no usable view of the face.",
-    "matches": "Visits identified as a subject.",
-}
+VERSION = version("doorward")
 
 
 @dataclass(slots=True)
@@ -57,6 +48,7 @@ class Status:
     outputs: Outputs
     monitor: Monitor
     reloader: Reloader
+    node: "Node | None"  # None on a single machine.
 
     def faults(self) -> list[str]:
         """What stops matches from being recorded and delivered. With none, it is healthy."""
@@ -76,7 +68,11 @@ class Status:
         """What the operator should know, the most urgent first."""
         notices = self.faults() + [chore.failure for chore in self.chores if chore.failure]
         notices += [*self.monitor.notices(), *filter(None, [self.reloader.notice])]
-        notices += self.rules.notices(camera.name for camera in self.cameras)
+        cameras = [camera.name for camera in self.cameras]
+        if self.node:
+            notices += self.node.notices()
+            cameras += [camera.name for peer in self.node.peers for camera in peer.lease.cameras]
+        notices += self.rules.notices(cameras)
         profile, wanted = self.watchlist.index.profile, self.rebuild.profile
         if profile is not wanted:
             notices.append(
@@ -112,94 +108,3 @@ class Status:
             f"Profile: {self.watchlist.index.profile.name}."
         )
         return " ".join([*self.faults(), counts])
-
-
-class StatusCollector(Collector):
-    """The status as metrics, read at each scrape."""
-
-    def __init__(self, status: Status) -> None:
-        self._status = status
-
-    def collect(self) -> Iterator[Metric]:
-        yield from self._daemon()
-        yield from self._cameras()
-        yield from self._outputs()
-
-    def _daemon(self) -> Iterator[Metric]:
-        watchlist = self._status.watchlist
-        info = GaugeMetricFamily(
-            "doorward_info", "What is running. Always 1.", labels=["version", "profile", "matcher"]
-        )
-        info.add_metric([VERSION, watchlist.index.profile.name, watchlist.matcher], 1)
-        yield info
-        yield GaugeMetricFamily(
-            "doorward_healthy",
-            "1 while matches can be recorded and delivered.",
-            not self._status.faults(),
-        )
-        yield GaugeMetricFamily(
-            "doorward_disk_free_bytes",
-            "Room on the state folder's disk.",
-            shutil.disk_usage(self._status.config.state_folder).free,
-        )
-        subjects = GaugeMetricFamily(
-            "doorward_subjects", "Subjects on the watch list, by state.", labels=["state"]
-        )
-        census = watchlist.census()
-        for standing in Standing:
-            subjects.add_metric([standing], census[standing])
-        yield subjects
-        now = watchlist.clock.now()
-        if ahead := [each.expires for each in watchlist.roster.all() if each.expires > now]:
-            yield GaugeMetricFamily(
-                "doorward_next_expiry_timestamp_seconds",
-                "When the next entry expires. Absent if none will.",
-                min(ahead).timestamp(),
-            )
-
-    def _cameras(self) -> Iterator[Metric]:
-        states = GaugeMetricFamily(
-            "doorward_camera_state",
-            "1 for the state that a camera is in, and 0 for the others.",
-            labels=["camera", "state"],
-        )
-        for camera in self._status.cameras:
-            current = camera.worker.status.state
-            for state in CameraState:
-                states.add_metric([camera.name, state], state is current)
-        yield states
-        reasons = GaugeMetricFamily(
-            "doorward_camera_reason",
-            "Why a camera is down or degraded. Always 1, and absent while it is neither.",
-            labels=["camera", "reason"],
-        )
-        blind = GaugeMetricFamily(
-            "doorward_camera_blind",
-            "1 while a camera's picture is dark, covered or frozen.",
-            labels=["camera"],
-        )
-        for camera in self._status.cameras:
-            if reason := camera.worker.status.reason:
-                reasons.add_metric([camera.name, reason], 1)
-            blind.add_metric([camera.name], self._status.monitor.blind(camera.name))
-        yield from (reasons, blind)
-        for name, meaning in _TALLIES.items():
-            counter = CounterMetricFamily(f"doorward_{name}_total", meaning, labels=["camera"])
-            for camera in self._status.cameras:
-                counter.add_metric([camera.name], getattr(camera.tally, name))
-            yield counter
-
-    def _outputs(self) -> Iterator[Metric]:
-        gauge = partial(GaugeMetricFamily, labels=["output"])
-        counter = partial(CounterMetricFamily, labels=["output"])
-        families: tuple[GaugeMetricFamily | CounterMetricFamily, ...] = (
-            gauge("doorward_output_failing", "1 while an output cannot deliver."),
-            gauge("doorward_output_backlog", "Messages that an output has yet to send."),
-            counter("doorward_output_delivered_total", "Messages that an output delivered."),
-            counter("doorward_output_failures_total", "Tries at delivery that failed."),
-        )
-        for output in self._status.outputs:
-            values = bool(output.failure), len(output.backlog), output.delivered, output.failed
-            for family, value in zip(families, values, strict=True):
-                family.add_metric([output.config.name], value)
-        yield from families

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from sqlite3 import Connection
+from typing import Any
+
+from msgspec import Struct
 
 from doorward.clock import Clock
-from doorward.store.database import Database, from_micros, to_micros
+from doorward.store.database import Database, from_micros, new_id, to_micros
 from doorward.store.refusals import InvalidField
 
 PAGE = 1000
@@ -58,43 +61,65 @@ class Origin:
         return hashlib.sha256(self.request_id.encode()).digest() if self.request_id else None
 
 
+class Entry(Struct, frozen=True):
+    """One thing that someone did. It is the same in every copy of the trail."""
+
+    id: str
+    time: datetime
+    node: str
+    author: str
+    action: Action
+    subject_id: str
+    targets: tuple[str, ...]  # Ids of photos, matches or tokens, and names of cameras or fields.
+    request: bytes | None
+
+
 @dataclass(frozen=True, slots=True)
-class AuditEntry:
+class Line:
+    """An entry as people read it."""
+
     sequence: int
     time: datetime
     author: str
     action: Action
     subject_id: str
     subject_name: str  # As it is now, and empty once they are erased. The trail holds none.
-    targets: tuple[str, ...]  # Ids of photos, matches or tokens, and names of cameras or fields.
+    targets: tuple[str, ...]
+    node: str
+
+
+_ENTRY = "id, time, node, author, action, subject_id, targets, request"
+
+
+def insert_entries(transaction: Connection, entries: Iterable[Entry]) -> None:
+    """Write those that are new, as part of the change that they describe."""
+    transaction.executemany(
+        f"INSERT INTO audit ({_ENTRY}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        map(_row, entries),
+    )
+
+
+def select_entries(connection: Connection, condition: str, *values: object) -> list[Entry]:
+    rows = connection.execute(f"SELECT {_ENTRY} FROM audit WHERE {condition}", values)
+    return [_entry(*row) for row in rows]
 
 
 class AuditTrail:
-    def __init__(self, database: Database, clock: Clock) -> None:
+    def __init__(self, database: Database, clock: Clock, node: str) -> None:
         self._database = database
         self._clock = clock
+        self._node = node
 
-    def record(
-        self,
-        transaction: Connection,
-        origin: Origin,
-        action: Action,
-        subject_id: str,
-        targets: Iterable[str] = (),
-    ) -> None:
-        """Write an entry as part of the change that it describes."""
-        transaction.execute(
-            "INSERT INTO audit (time, author, action, subject_id, targets, request) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                to_micros(self._clock.now()),
-                origin.author,
-                action.value,
-                subject_id,
-                json.dumps(list(targets)),
-                origin.request_digest,
-            ),
-        )
+    def entry(
+        self, origin: Origin, action: Action, subject_id: str = "", targets: Iterable[str] = ()
+    ) -> Entry:
+        """For something done here and now. It is not yet written."""
+        what = action, subject_id, tuple(targets), origin.request_digest
+        return Entry(new_id(), self._clock.now(), self._node, origin.author, *what)
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        with self._database.write() as transaction:
+            insert_entries(transaction, entries)
 
     def note(
         self,
@@ -104,43 +129,62 @@ class AuditTrail:
         targets: Sequence[str] = (),
     ) -> None:
         """Record what changes nothing: an entry for each subject concerned, or one for nobody."""
-        with self._database.write() as transaction:
-            for subject_id in subject_ids or [""]:
-                self.record(transaction, Origin(author), action, subject_id, targets)
+        self.add(self.entry(Origin(author), action, id_, targets) for id_ in subject_ids or [""])
 
-    def earlier(self, origin: Origin, *actions: Action) -> AuditEntry | None:
+    def earlier(self, origin: Origin, *actions: Action) -> Entry | None:
         """What this request did, if it has been made before. It must be one of `actions`."""
         if not origin.request_id:
             return None
-        for entry in self._select("request = ?", origin.request_digest):
-            if entry.action not in actions:
-                raise InvalidField("That request_id was used for another call. Send a new one.")
-            return entry
-        return None
+        with self._database.read() as view:
+            entries = select_entries(view, "request = ?", origin.request_digest)
+        if entries and entries[0].action not in actions:
+            raise InvalidField("That request_id was used for another call. Send a new one.")
+        return entries[0] if entries else None
 
-    def pages(self, subject_id: str = "") -> Iterator[list[AuditEntry]]:
+    def has_erased(self, subject_id: str) -> bool:
+        with self._database.read() as view:
+            return bool(select_entries(view, "subject_id = ? AND action = 'erase'", subject_id))
+
+    def unshared(self, limit: int = -1) -> list[Entry]:
+        """The oldest of those that the cluster lacks."""
+        with self._database.read() as view:
+            return select_entries(view, "NOT shared ORDER BY sequence LIMIT ?", limit)
+
+    def pages(self, subject_id: str = "") -> Iterator[list[Line]]:
         """The whole trail, or one subject's, oldest first. No read stays open between pages."""
         after, condition = 0, f"{_on(subject_id)} AND sequence > ? ORDER BY sequence LIMIT {PAGE}"
         while page := self._select(condition, subject_id, after):
             yield page
             after = page[-1].sequence
 
-    def latest(self, before: int | None, limit: int, subject_id: str = "") -> list[AuditEntry]:
+    def latest(self, before: int | None, limit: int, subject_id: str = "") -> list[Line]:
         """Newest first."""
         condition = f"{_on(subject_id)} AND sequence < ? ORDER BY sequence DESC LIMIT ?"
         return self._select(condition, subject_id, 2**63 - 1 if before is None else before, limit)
 
-    def _select(self, condition: str, *values: object) -> list[AuditEntry]:
+    def _select(self, condition: str, *values: object) -> list[Line]:
         with self._database.read() as view:
             rows = view.execute(
-                "SELECT sequence, time, audit.author, action, subject_id, ifnull(name, ''), targets"
-                f" FROM audit LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}",
+                "SELECT sequence, time, audit.author, action, subject_id, ifnull(name, ''), "
+                "targets, node FROM audit LEFT JOIN subjects ON subjects.id = subject_id "
+                f"WHERE {condition}",
                 values,
             ).fetchall()
         return [
-            AuditEntry(at, from_micros(time), author, Action(action), id_, name, (*json.loads(on),))
-            for at, time, author, action, id_, name, on in rows
+            Line(at, from_micros(time), author, Action(action), id_, name, (*json.loads(on),), node)
+            for at, time, author, action, id_, name, on, node in rows
         ]
+
+
+def _row(entry: Entry) -> tuple[object, ...]:
+    what = entry.action.value, entry.subject_id, json.dumps(entry.targets), entry.request
+    return entry.id, to_micros(entry.time), entry.node, entry.author, *what
+
+
+def _entry(id_: str, time: int, node: str, author: str, *columns: Any) -> Entry:
+    action, subject_id, targets, request = columns
+    what = Action(action), subject_id, tuple(json.loads(targets)), request
+    return Entry(id_, from_micros(time), node, author, *what)
 
 
 def _on(subject_id: str) -> str:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.store.audit import Entry, insert_entries
 from doorward.store.database import Database
+from doorward.store.records import PooledCamera
 
 
 class CameraSettings:
-    def __init__(self, database: Database, audit: AuditTrail) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._audit = audit
 
     def all(self) -> dict[str, dict[str, Any]]:
         """By the camera's name, oldest first."""
@@ -19,23 +19,33 @@ class CameraSettings:
             rows = view.execute("SELECT name, settings FROM cameras ORDER BY rowid")
             return {name: json.loads(settings) for name, settings in rows}
 
-    def save(
-        self,
-        name: str,
-        settings: Mapping[str, Any],
-        origin: Origin,
-        action: Action,
-        fields: Sequence[str] = (),
-    ) -> None:
-        with self._database.write() as transaction:
-            transaction.execute(
-                "INSERT INTO cameras (name, settings) VALUES (?, ?) "
-                "ON CONFLICT (name) DO UPDATE SET settings = excluded.settings",
-                (name, json.dumps(settings)),
-            )
-            self._audit.record(transaction, origin, action, "", [name, *fields])
+    def save(self, name: str, settings: Mapping[str, Any], entry: Entry) -> None:
+        statement = (
+            "INSERT INTO cameras (name, settings) VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET settings = excluded.settings"
+        )
+        self._write([entry], statement, name, json.dumps(settings))
 
-    def delete(self, name: str, origin: Origin) -> None:
+    def delete(self, name: str, entry: Entry) -> None:
+        self._write([entry], "DELETE FROM cameras WHERE name = ?", name)
+
+    def pool(self) -> list[PooledCamera]:
+        """Oldest first."""
+        with self._database.read() as view:
+            rows = view.execute("SELECT id, name, settings FROM pool ORDER BY rowid")
+            return [PooledCamera(id_, name, json.loads(settings)) for id_, name, settings in rows]
+
+    def save_pooled(self, camera: PooledCamera, entries: Sequence[Entry]) -> None:
+        statement = (
+            "INSERT INTO pool (id, name, settings) VALUES (?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET settings = excluded.settings"
+        )
+        self._write(entries, statement, camera.id, camera.name, json.dumps(camera.settings))
+
+    def delete_pooled(self, pool_id: str, entries: Sequence[Entry]) -> None:
+        self._write(entries, "DELETE FROM pool WHERE id = ?", pool_id)
+
+    def _write(self, entries: Sequence[Entry], statement: str, *values: str) -> None:
         with self._database.write() as transaction:
-            transaction.execute("DELETE FROM cameras WHERE name = ?", (name,))
-            self._audit.record(transaction, origin, Action.DELETE_CAMERA, "", [name])
+            transaction.execute(statement, values)
+            insert_entries(transaction, entries)

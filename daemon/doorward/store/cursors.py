@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from doorward.store.database import Database
-from doorward.store.events import newest_sequence
+from doorward.store.event_rows import newest_sequence
 
 
 class Cursors:

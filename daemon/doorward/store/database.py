@@ -257,7 +257,9 @@ def _create(path: Path) -> None:
                 BEGIN IMMEDIATE;
                 {files(__package__).joinpath("schema.sql").read_text()}
                 INSERT INTO facts VALUES ('log_id', '{new_id()}'), ('trimmed_through', 0),
-                    ('running_seconds', 0.0), ('profile', ''), ('model_id', '');
+                    ('running_seconds', 0.0), ('profile', ''), ('model_id', ''),
+                    ('arrived_trimmed_through', 0), ('cluster_id', ''),
+                    ('cluster_log_id', ''), ('cluster_trimmed_through', 0);
                 PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
                 PRAGMA user_version = {SCHEMA_VERSION};
                 COMMIT;

@@ -4,20 +4,27 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum
 from sqlite3 import Connection
-from typing import Any
-
-import msgspec
 
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
-from doorward.store.audit import Action, AuditTrail, Origin
-from doorward.store.database import Database, from_micros, new_id, to_micros
-from doorward.store.facts import read_fact, write_fact
+from doorward.store.audit import Action, AuditTrail, Entry, Origin, insert_entries
+from doorward.store.database import Database, new_id, to_micros
+from doorward.store.event_rows import (
+    AGREED_ORDER,
+    insert_event,
+    newest_sequence,
+    select_events,
+    settle_match,
+)
+from doorward.store.facts import Fact, read_fact, write_fact
+from doorward.store.membership import read_place
 from doorward.store.records import (
     Detail,
     Erasure,
     Event,
+    Happening,
     HealthChange,
     Match,
     Pause,
@@ -29,8 +36,17 @@ from doorward.store.refusals import NotFound
 
 TRIM_BATCH = 200  # Events in one transaction, so that a live match never waits long behind it.
 
-_decode_detail = msgspec.json.Decoder(Detail).decode
-_decode_review = msgspec.json.Decoder(Review).decode
+
+class Scope(Enum):
+    """Which events a cursor passes over, and in which order. On a single machine, NODE is all."""
+
+    NODE = "sequence", "local", "log_id", "trimmed_through"
+    ARRIVED = "sequence", "1", "log_id", "arrived_trimmed_through"
+    CLUSTER = "position", "position IS NOT NULL", "cluster_log_id", "cluster_trimmed_through"
+
+    def __init__(self, column: str, condition: str, log_id: Fact, trimmed_through: Fact) -> None:
+        self.column, self.condition = column, condition
+        self.log_id, self.trimmed_through = log_id, trimmed_through
 
 
 class CursorLost(DoorwardError):
@@ -60,8 +76,10 @@ class EventLog:
         self.listeners: list[Callable[[], None]] = []
         # Rises when something is erased: events read before then must be read again.
         self.erasures = 0
-        with database.read() as view:
-            self.log_id: str = read_fact(view, "log_id")
+
+    def log_id(self, scope: Scope = Scope.NODE) -> str:
+        with self._database.read() as view:
+            return str(read_fact(view, scope.log_id))
 
     def add_match(self, camera: str, subject_key: int, match: Match, crop: bytes | None) -> bool:
         """Log a match, unless its subject has been erased since it was made."""
@@ -84,11 +102,11 @@ class EventLog:
             if not self._audit.earlier(origin, Action.REVIEW):
                 review = Review(match_id, verdict, note, origin.author)
                 self._append(transaction, review, match.camera, match.subject_id)
-                set_verdict(transaction, match_id, verdict, review=newest_sequence(transaction))
-                _set_taker(transaction, match_id, origin.author)
+                settle_match(transaction, match_id)
                 self._database.after_commit(self._count_erasure)
                 targets = match_id, verdict.value
-                self._audit.record(transaction, origin, Action.REVIEW, match.subject_id, targets)
+                entry = self._audit.entry(origin, Action.REVIEW, match.subject_id, targets)
+                insert_entries(transaction, [entry])
                 match = self._match(transaction, match_id)
         if verdict is Verdict.REJECTED:
             self._database.scrub()
@@ -101,8 +119,9 @@ class EventLog:
             if not match.taken_by:
                 taking = Taking(match_id, origin.author)
                 self._append(transaction, taking, match.camera, match.subject_id)
-                _set_taker(transaction, match_id, origin.author)
-                self._audit.record(transaction, origin, Action.TAKE, match.subject_id, [match_id])
+                settle_match(transaction, match_id)
+                entry = self._audit.entry(origin, Action.TAKE, match.subject_id, [match_id])
+                insert_entries(transaction, [entry])
             return self._match(transaction, match_id)
 
     def pause(self, subject_id: str, until: datetime | None, note: str, origin: Origin) -> None:
@@ -117,25 +136,26 @@ class EventLog:
                 raise NotFound("There is no subject with that id. They may have been erased.")
             self._append(transaction, Pause(until, note, origin.author), subject_id=subject_id)
             targets = [f"{until:%FT%TZ}"] if until else []
-            self._audit.record(transaction, origin, action, subject_id, targets)
+            insert_entries(transaction, [self._audit.entry(origin, action, subject_id, targets)])
 
     def pauses(self, now: datetime, subject_id: str = "") -> list[Event]:
         """Those in force, for one subject or for all."""
         whose = "subject_id = ?" if subject_id else "? = ''"
-        latest = f"SELECT max(sequence) FROM events WHERE kind = 'pause' AND {whose}"
+        condition = f"sequence IN (SELECT sequence FROM events WHERE kind = 'pause' AND {whose})"
         with self._database.read() as view:
-            events = _select(view, f"sequence IN ({latest} GROUP BY subject_id)", [subject_id])
+            events = select_events(view, f"{condition} ORDER BY {AGREED_ORDER}", [subject_id])
         return [
             event
-            for event in events
+            for event in {event.subject_id: event for event in events}.values()
             if isinstance(event.detail, Pause) and now < (event.detail.until or now)
         ]
 
-    def last_alerted(self, subject_id: str, camera: str) -> datetime | None:
+    def last_alerted(self, subject_id: str, camera: str, *, any_node: bool) -> datetime | None:
         """A rejected alert does not count: it was for someone else."""
         condition = "alert AND subject_id = ? AND camera = ? AND +verdict != 'rejected'"
+        condition += "" if any_node else " AND +local"
         with self._database.read() as view:
-            last = _select(
+            last = select_events(
                 view, f"{condition} ORDER BY sequence DESC LIMIT 1", [subject_id, camera]
             )
         return last[0].detail.frame_time if last and isinstance(last[0].detail, Match) else None
@@ -143,7 +163,7 @@ class EventLog:
     def latest_health(self) -> list[tuple[str, HealthChange]]:
         """The last word on each part of the daemon, with its camera."""
         with self._database.read() as view:
-            events = _select(view, "kind = 'health' ORDER BY sequence", [])
+            events = select_events(view, "kind = 'health' AND local ORDER BY sequence", [])
         latest = {
             (change.topic, event.camera, change.output): (event.camera, change)
             for event in events
@@ -153,47 +173,59 @@ class EventLog:
 
     def at(self, sequence: int, *, crops: bool = False) -> Event | None:
         with self._database.read() as view:
-            return next(iter(_select(view, "sequence = ?", [sequence], crops)), None)
+            return next(iter(select_events(view, "sequence = ?", [sequence], crops)), None)
 
-    def erase_subject(self, transaction: Connection, subject_id: str, author: str) -> None:
-        """Replace all events on a subject with one that says that they are gone."""
-        transaction.execute("DELETE FROM events WHERE subject_id = ?", (subject_id,))
-        self._database.after_commit(self._count_erasure)
-        self._append(transaction, Erasure(author), subject_id=subject_id)
+    def erase_subject(self, transaction: Connection, erasure: Entry) -> None:
+        """Replace all events on a subject with one that says so, the same on every node."""
+        id_, time, node, subject_id = erasure.id, erasure.time, erasure.node, erasure.subject_id
+        transaction.execute(
+            "DELETE FROM events WHERE subject_id = ? AND id != ?", (subject_id, id_)
+        )
+        notice = Happening(id_, time, node, "", subject_id, Erasure(erasure.author))
+        insert_event(transaction, notice, local=True)
+        self.announce(erasing=True)
+
+    def announce(self, *, erasing: bool = False) -> None:
+        """Within a write that adds events: tell the listeners, once it is on disk."""
+        if erasing:
+            self._database.after_commit(self._count_erasure)
+        for listener in tuple(self.listeners):
+            self._database.after_commit(listener)
 
     def trim(self, before: datetime) -> int:
         """Erase a batch of the events older than `before`, and say how many went."""
+        numbers = ", ".join(f"iif({scope.condition}, {scope.column}, 0)" for scope in Scope)
         with self._database.write() as transaction:
             erased = transaction.execute(
                 "DELETE FROM events WHERE sequence IN "
                 "(SELECT sequence FROM events WHERE time < ? ORDER BY time LIMIT ?) "
-                "RETURNING sequence",
+                f"RETURNING {numbers}",
                 (to_micros(before), TRIM_BATCH),
             ).fetchall()
-            if erased:
-                (through,) = max(erased)
-                # An event stamped by a wrong clock may go out of turn. Older ones stay reachable.
-                (oldest,) = transaction.execute("SELECT min(sequence) FROM events").fetchone()
-                if oldest is not None:
-                    through = min(through, oldest - 1)
-                through = max(through, read_fact(transaction, "trimmed_through"))
-                write_fact(transaction, "trimmed_through", through)
+            for scope, column in zip(Scope, zip(*erased, strict=True), strict=False):
+                _note_trimmed(transaction, scope, max(column))
         return len(erased)
 
-    def span(self) -> tuple[int, int]:
+    def span(self, scope: Scope = Scope.NODE) -> tuple[int, int]:
         """The oldest and the newest cursor that are valid."""
         with self._database.read() as view:
-            return read_fact(view, "trimmed_through"), newest_sequence(view)
+            oldest = read_fact(view, scope.trimmed_through)
+            if scope is Scope.CLUSTER:
+                return oldest, max(oldest, read_place(view, "events").position)
+            return oldest, newest_sequence(view)
 
-    def after(self, cursor: int, limit: int, *, crops: bool = False) -> list[Event]:
+    def after(
+        self, cursor: int, limit: int, scope: Scope = Scope.NODE, *, crops: bool = False
+    ) -> list[Event]:
         """The next events, oldest first."""
+        condition = f"{scope.condition} AND {scope.column} > ? ORDER BY {scope.column} LIMIT ?"
         with self._database.read() as view:
-            if cursor < (oldest := read_fact(view, "trimmed_through")):
+            if cursor < (oldest := read_fact(view, scope.trimmed_through)):
                 raise CursorLost(
                     f"Events up to sequence {oldest} are no longer kept, so resuming after "
                     f"{cursor} would leave a gap. Start after 0 for the oldest that is kept."
                 )
-            return _select(view, "sequence > ? ORDER BY sequence LIMIT ?", [cursor, limit], crops)
+            return select_events(view, condition, [cursor, limit], crops, numbered_by=scope.column)
 
     def matches(self, query: MatchQuery, limit: int, *, crops: bool = False) -> list[Event]:
         """Newest first."""
@@ -214,7 +246,7 @@ class EventLog:
         wanted = {test: value for test, value in tests.items() if value is not None}
         condition = " AND ".join(["alert" if query.alerts_only else "verdict IS NOT NULL", *wanted])
         with self._database.read() as view:
-            return _select(
+            return select_events(
                 view,
                 f"{condition} ORDER BY sequence DESC LIMIT ?",
                 [*wanted.values(), limit],
@@ -229,11 +261,11 @@ class EventLog:
     def about(self, subject_id: str) -> list[Event]:
         """Every event on one subject, oldest first, with the crops."""
         with self._database.read() as view:
-            return _select(view, "subject_id = ? ORDER BY sequence", [subject_id], crops=True)
+            return select_events(view, "subject_id = ? ORDER BY sequence", [subject_id], crops=True)
 
     def verdicts_at(self, camera: str) -> Counter[Verdict]:
         """How a camera's reviewed matches were judged."""
-        query = "SELECT count(*) FROM events WHERE camera = ? AND verdict = ?"
+        query = "SELECT count(*) FROM events WHERE camera = ? AND verdict = ? AND local"
         with self._database.read() as view:
             return Counter(
                 {
@@ -244,7 +276,7 @@ class EventLog:
 
     def _match(self, connection: Connection, match_id: str, crops: bool = False) -> Event:
         condition = "events.id = ? AND verdict IS NOT NULL"
-        for match in _select(connection, condition, [match_id], crops):
+        for match in select_events(connection, condition, [match_id], crops):
             return match
         raise NotFound("There is no match with that id. It may have been erased, or be too old.")
 
@@ -256,61 +288,20 @@ class EventLog:
         subject_id: str = "",
         crop: bytes | None = None,
     ) -> None:
-        verdict = Verdict.UNREVIEWED.value if isinstance(detail, Match) else None
-        kind, alert = detail.__struct_config__.tag, isinstance(detail, Match) and not detail.hush
-        time, encoded = to_micros(self._clock.now()), msgspec.json.encode(detail)
-        transaction.execute(
-            "INSERT INTO events "
-            "(id, time, node, camera, subject_id, kind, alert, verdict, detail, crop) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (new_id(), time, self.node, camera, subject_id, kind, alert, verdict, encoded, crop),
-        )
-        for listener in self.listeners:
-            self._database.after_commit(listener)
+        where = self.node, camera, subject_id
+        happening = Happening(new_id(), self._clock.now(), *where, detail, crop)
+        insert_event(transaction, happening, local=True)
+        self.announce()
 
     def _count_erasure(self) -> None:
         self.erasures += 1
 
 
-def newest_sequence(connection: Connection) -> int:
-    """The highest that any event has had, erased or not."""
-    row = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
-    return row[0] if row else 0
-
-
-def set_verdict(
-    transaction: Connection, match_id: str, verdict: Verdict, *, review: int | None
-) -> None:
-    transaction.execute(
-        "UPDATE events SET verdict = ?1, review = ?2, crop = iif(?1 = 'rejected', NULL, crop) "
-        "WHERE id = ?3",
-        (verdict.value, review, match_id),
-    )
-
-
-def _set_taker(transaction: Connection, match_id: str, author: str) -> None:
-    transaction.execute(
-        "UPDATE events SET taken_by = ifnull(taken_by, ?) WHERE id = ?", (author, match_id)
-    )
-
-
-def _select(
-    connection: Connection, condition: str, values: list[object], crops: bool = False
-) -> list[Event]:
-    rows = connection.execute(
-        f"""SELECT sequence, events.id, time, node, camera, subject_id, ifnull(name, ''),
-                   ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"},
-                   (SELECT detail FROM events AS reviews WHERE reviews.sequence = events.review),
-                   ifnull(taken_by, '')
-            FROM events LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}""",
-        values,
-    )
-    return [_event(*row) for row in rows]
-
-
-def _event(sequence: int, id_: str, time: int, *columns: Any) -> Event:
-    node, camera, subject_id, name, category, verdict, detail, crop, review, taker = columns
-    verdict, detail = verdict and Verdict(verdict), _decode_detail(detail)
-    when, review = from_micros(time), review and _decode_review(review)
-    subject = subject_id, name, category
-    return Event(sequence, id_, when, node, camera, *subject, verdict, detail, crop, review, taker)
+def _note_trimmed(transaction: Connection, scope: Scope, through: int) -> None:
+    # An event stamped by a wrong clock may go out of turn. Older ones stay reachable.
+    query = f"SELECT min({scope.column}) FROM events WHERE {scope.condition}"
+    (oldest,) = transaction.execute(query).fetchone()
+    if oldest is not None:
+        through = min(through, oldest - 1)
+    through = max(through, read_fact(transaction, scope.trimmed_through))
+    write_fact(transaction, scope.trimmed_through, through)

@@ -3,7 +3,17 @@
 from sqlite3 import Connection
 from typing import Any, Literal
 
-Fact = Literal["log_id", "trimmed_through", "running_seconds", "profile", "model_id"]
+Fact = Literal[
+    "log_id",
+    "trimmed_through",
+    "arrived_trimmed_through",
+    "running_seconds",
+    "profile",
+    "model_id",
+    "cluster_id",
+    "cluster_log_id",
+    "cluster_trimmed_through",
+]
 
 
 def read_fact(connection: Connection, name: Fact) -> Any:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
@@ -40,7 +41,13 @@ class NewPhoto(Struct, frozen=True):
     digest: bytes
     portrait: Portrait
     model_id: str
-    template: Floats
+    template: Floats  # Empty if that model found no usable face.
+
+
+class PooledCamera(Struct, frozen=True):
+    id: str
+    name: str
+    settings: dict[str, Any]  # By the configuration's keys.
 
 
 class Verdict(StrEnum):
@@ -95,6 +102,18 @@ class Pause(Struct, frozen=True, tag="pause"):
 
 
 Detail = Match | Review | Erasure | HealthChange | Taking | Pause
+
+
+class Happening(Struct, frozen=True):
+    """The part of an event that never changes, and that is the same on every node."""
+
+    id: str
+    time: datetime
+    node: str
+    camera: str
+    subject_id: str
+    detail: Detail
+    crop: bytes | None = None
 
 
 class Event(Struct, frozen=True):

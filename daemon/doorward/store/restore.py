@@ -1,23 +1,34 @@
 """Puts a backup back, without bringing back what has been erased or revoked since."""
 
-import json
 import os
 import shutil
 from contextlib import closing
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
-from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.store.audit import Action, AuditTrail, Entry, Origin, insert_entries, select_entries
+from doorward.store.changes import (
+    CameraUnpooled,
+    PhotoDeleted,
+    SubjectErased,
+    TokenRevoked,
+    removal,
+)
 from doorward.store.database import Database, StorageFailed, is_ours, new_id
-from doorward.store.events import EventLog, newest_sequence, set_verdict
+from doorward.store.event_rows import newest_sequence, set_verdict
+from doorward.store.events import EventLog
 from doorward.store.facts import write_fact
+from doorward.store.membership import leave
 from doorward.store.records import Verdict
 from doorward.store.store import FILE_NAME, SCRATCH_NAME
+from doorward.store.subjects import erase_subject
 
-_TRAIL = "SELECT time, author, action, subject_id, targets FROM audit ORDER BY sequence"
+_WHOLE_TRAIL = "1 ORDER BY sequence"
 
 
 class Restored(NamedTuple):
@@ -29,7 +40,7 @@ class Restored(NamedTuple):
 class _History(NamedTuple):
     """What a restore keeps of the state that it replaces."""
 
-    trail: list[tuple[Any, ...]]
+    trail: list[Entry]
     newest_sequence: int
 
 
@@ -82,7 +93,7 @@ def _history(path: Path) -> _History:
         with closing(Database(path)) as database:
             database.scrub()
             with database.read() as view:
-                return _History(view.execute(_TRAIL).fetchall(), newest_sequence(view))
+                return _History(select_entries(view, _WHOLE_TRAIL), newest_sequence(view))
     except StorageFailed as error:
         raise DoorwardError(
             f"Cannot read whom {path} has erased: {error.cause}. To restore without that, delete "
@@ -93,22 +104,20 @@ def _history(path: Path) -> _History:
 def _bring_up_to_date(path: Path, history: _History, clock: Clock, node: str) -> Restored:
     with closing(Database(path)) as database:
         database.verify()
-        audit = AuditTrail(database, clock)
+        audit = AuditTrail(database, clock, node)
         events = EventLog(database, audit, clock, node)
         with database.write() as transaction:
             transaction.execute("DELETE FROM tokens WHERE kind != 'token'")
             _start_new_log(transaction, history.newest_sequence)
             subjects, tokens = _counts(transaction)
-            known = set(transaction.execute(_TRAIL))
-            for entry in history.trail:
-                if entry not in known:
-                    transaction.execute(
-                        "INSERT INTO audit (time, author, action, subject_id, targets) "
-                        "VALUES (?, ?, ?, ?, ?)",
-                        entry,
-                    )
-                    _repeat(transaction, events, *entry[1:])
-            audit.record(transaction, Origin("local"), Action.RESTORE, "")
+            leave(transaction)  # The cluster has moved on, so the two must be merged afresh.
+            known = {entry.id for entry in select_entries(transaction, _WHOLE_TRAIL)}
+            since = [entry for entry in history.trail if entry.id not in known]
+            for entry in since:
+                _repeat(transaction, events, entry)
+            # A request that the restore has undone must not pass for one that is made.
+            kept = [replace(entry, request=None) for entry in since]
+            insert_entries(transaction, [*kept, audit.entry(Origin("local"), Action.RESTORE)])
             subjects_left, tokens_left = _counts(transaction)
         database.scrub()
     return Restored(subjects_left, subjects - subjects_left, tokens - tokens_left)
@@ -123,20 +132,20 @@ def _start_new_log(transaction: Connection, newest_given_out: int) -> None:
     transaction.execute("INSERT INTO sqlite_sequence VALUES ('events', ?)", (newest,))
 
 
-def _repeat(
-    transaction: Connection, events: EventLog, author: str, action: str, subject_id: str, on: str
-) -> None:
+def _repeat(transaction: Connection, events: EventLog, entry: Entry) -> None:
     """Do again what an entry of the audit trail did, if that took something away."""
-    match action, json.loads(on):
-        case Action.ERASE, _:
-            if transaction.execute("DELETE FROM subjects WHERE id = ?", (subject_id,)).rowcount:
-                events.erase_subject(transaction, subject_id, author)
-        case Action.DELETE_PHOTO, [photo_id]:
+    match removal(entry):
+        case SubjectErased():
+            erase_subject(transaction, events, entry)
+        case PhotoDeleted(id=photo_id):
             transaction.execute("DELETE FROM photos WHERE id = ?", (photo_id,))
-        case Action.REVIEW, [match_id, verdict]:
-            set_verdict(transaction, match_id, Verdict(verdict), review=None)
-        case Action.REVOKE_TOKEN, [token_id, _]:
+        case TokenRevoked(id=token_id):
             transaction.execute("DELETE FROM tokens WHERE id = ?", (token_id,))
+        case CameraUnpooled(id=pool_id):
+            transaction.execute("DELETE FROM pool WHERE id = ?", (pool_id,))
+        case None if entry.action is Action.REVIEW:
+            match_id, verdict = entry.targets
+            set_verdict(transaction, match_id, Verdict(verdict), review=None)
 
 
 def _counts(connection: Connection) -> tuple[int, int]:

@@ -48,11 +48,14 @@ CREATE TABLE templates (
 CREATE TABLE events (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
+    position INTEGER,  -- In the cluster's stream, once it has been read from there.
+    local INTEGER NOT NULL,  -- 0 for another node's health or match, and what is said of that match.
     time INTEGER NOT NULL,
     node TEXT NOT NULL,
     camera TEXT NOT NULL,
     subject_id TEXT NOT NULL,
     kind TEXT NOT NULL,
+    match_id TEXT,  -- Of a review or a taking.
     alert INTEGER NOT NULL,  -- 1 for a match that the rules put before a person.
     taken_by TEXT,  -- Who first took or reviewed a match.
     verdict TEXT,  -- Matches have one, and other events do not.
@@ -61,15 +64,18 @@ CREATE TABLE events (
     detail BLOB NOT NULL,  -- JSON, tagged with the event's kind.
     crop BLOB
 ) STRICT;
+CREATE INDEX local_events ON events (sequence) WHERE local;
+CREATE INDEX events_by_position ON events (position);
+CREATE INDEX events_by_match ON events (match_id) WHERE match_id IS NOT NULL;
 CREATE INDEX events_by_time ON events (time);
 CREATE INDEX events_by_subject ON events (subject_id);
 CREATE INDEX matches_by_camera ON events (camera) WHERE verdict IS NOT NULL;
-CREATE INDEX verdicts_by_camera ON events (camera, verdict) WHERE verdict IS NOT NULL;
+CREATE INDEX verdicts_by_camera ON events (camera, verdict, local) WHERE verdict IS NOT NULL;
 CREATE INDEX matches_by_verdict ON events (verdict) WHERE verdict IS NOT NULL;
 CREATE INDEX alerts_by_subject ON events (subject_id, camera) WHERE alert;
 CREATE INDEX alerts_by_verdict ON events (verdict) WHERE alert;
 CREATE INDEX pauses ON events (subject_id) WHERE kind = 'pause';
-CREATE INDEX health ON events (sequence) WHERE kind = 'health';
+CREATE INDEX health ON events (sequence) WHERE kind = 'health' AND local;
 
 CREATE TABLE outputs (
     name TEXT PRIMARY KEY,
@@ -98,6 +104,14 @@ CREATE TABLE cameras (
     settings TEXT NOT NULL  -- JSON, with the configuration's keys. It may hold a password.
 ) STRICT;
 
+-- The cameras that any node of a cluster may watch.
+CREATE TABLE pool (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    settings TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE tokens (
     id TEXT PRIMARY KEY,
     digest BLOB NOT NULL,  -- SHA-256 of the secret.
@@ -113,7 +127,10 @@ CREATE TABLE tokens (
 -- It outlives the subjects, so it knows them only by their opaque ids.
 CREATE TABLE audit (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    shared INTEGER NOT NULL DEFAULT 0,  -- 1 once the cluster has it.
     time INTEGER NOT NULL,
+    node TEXT NOT NULL,
     author TEXT NOT NULL,
     action TEXT NOT NULL,
     subject_id TEXT NOT NULL,
@@ -121,4 +138,23 @@ CREATE TABLE audit (
     request BLOB  -- A digest of the caller's request id.
 ) STRICT;
 CREATE INDEX audit_by_subject ON audit (subject_id);
-CREATE UNIQUE INDEX audit_by_request ON audit (request) WHERE request IS NOT NULL;
+CREATE INDEX audit_by_request ON audit (request) WHERE request IS NOT NULL;
+CREATE INDEX unshared_audit ON audit (sequence) WHERE NOT shared;
+
+-- The rest is empty unless the state has been in a cluster.
+
+CREATE TABLE places (
+    stream TEXT PRIMARY KEY,
+    position INTEGER NOT NULL,
+    digest BLOB NOT NULL
+) STRICT;
+
+-- The subjects, photos, tokens and pooled cameras that the cluster has.
+CREATE TABLE shared (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+CREATE TABLE seals (
+    id TEXT PRIMARY KEY,  -- Of a subject or a pooled camera.
+    shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
+    secret BLOB NOT NULL
+) STRICT;
+CREATE TRIGGER erase_seal AFTER DELETE ON subjects BEGIN DELETE FROM seals WHERE id = old.id; END;

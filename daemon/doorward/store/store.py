@@ -11,6 +11,8 @@ from doorward.store.coverage import Coverage
 from doorward.store.cursors import Cursors
 from doorward.store.database import Database
 from doorward.store.events import EventLog
+from doorward.store.exchange import Exchange
+from doorward.store.membership import Membership
 from doorward.store.subjects import Subjects
 from doorward.store.templates import Templates
 from doorward.store.tokens import Tokens
@@ -26,14 +28,16 @@ class Store:
         self._scratch = folder / SCRATCH_NAME
         shutil.rmtree(self._scratch, ignore_errors=True)  # What a crash left holds faces.
         self._database = Database(folder / FILE_NAME)
-        self.audit = AuditTrail(self._database, clock)
+        self.audit = AuditTrail(self._database, clock, node)
         self.events = EventLog(self._database, self.audit, clock, node)
-        self.subjects = Subjects(self._database, self.audit, self.events)
+        self.subjects = Subjects(self._database, self.events)
         self.templates = Templates(self._database)
-        self.tokens = Tokens(self._database, self.audit)
-        self.cameras = CameraSettings(self._database, self.audit)
+        self.tokens = Tokens(self._database)
+        self.cameras = CameraSettings(self._database)
         self.cursors = Cursors(self._database)
         self.coverage = Coverage(self._database)
+        self.exchange = Exchange(self._database, self.events)
+        self.membership = Membership(self._database)
 
     @property
     def fault(self) -> str:

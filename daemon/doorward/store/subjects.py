@@ -3,13 +3,15 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from sqlite3 import Connection
 
-from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.media.box import Box
+from doorward.store.audit import Entry, insert_entries
 from doorward.store.database import Database, from_micros, to_micros
 from doorward.store.events import EventLog
 from doorward.store.facts import read_fact, write_fact
-from doorward.store.records import NewPhoto, PhotoEntry, Subject
-from doorward.store.templates import insert_template
+from doorward.store.records import NewPhoto, PhotoEntry, Portrait, Subject
+from doorward.store.templates import insert_template, read_vector
 
 _SAVE = """
     INSERT INTO subjects
@@ -24,9 +26,8 @@ _SAVE = """
 class Subjects:
     """It has no rules of its own, not even unique names: those are the watch list's."""
 
-    def __init__(self, database: Database, audit: AuditTrail, events: EventLog) -> None:
+    def __init__(self, database: Database, events: EventLog) -> None:
         self._database = database
-        self._audit = audit
         self._events = events
 
     def all(self) -> list[Subject]:
@@ -63,53 +64,46 @@ class Subjects:
         with self._database.read() as view:
             return dict(view.execute("SELECT id, jpeg FROM photos WHERE subject = ?", (key,)))
 
+    def photos(self, key: int) -> list[NewPhoto]:
+        """The subject's photos whole, as another copy of the list would take them."""
+        with self._database.read() as view:
+            model_id = read_fact(view, "model_id")
+            rows = view.execute(
+                "SELECT id, created, digest, jpeg, box, ifnull(vector, x'') FROM photos "
+                "LEFT JOIN templates ON photo = key AND model_id = ? "
+                "WHERE subject = ? ORDER BY key",
+                (model_id, key),
+            ).fetchall()
+        photos = []
+        for id_, created, digest, jpeg, box, vector in rows:
+            entry, kept = (
+                PhotoEntry(id_, from_micros(created)),
+                Portrait(jpeg, Box(*json.loads(box))),
+            )
+            photos.append(NewPhoto(entry, digest, kept, model_id, read_vector(vector)))
+        return photos
+
     def save(
         self,
-        subject: Subject,
-        origin: Origin,
-        action: Action,
+        subjects: Sequence[Subject],
+        entries: Sequence[Entry],
         *,
-        fields: Sequence[str] = (),
         added: Sequence[NewPhoto] = (),
         deleted: Sequence[str] = (),
     ) -> None:
-        """Write a new or changed subject, whose `fields` changed, and add and delete photos."""
+        """Write new or changed subjects, and add and delete photos of the first."""
         with self._database.write() as transaction:
-            transaction.execute(_SAVE, _row(subject))
+            transaction.executemany(_SAVE, map(_row, subjects))
             for photo in added:
-                entry, portrait = photo.entry, photo.portrait
-                transaction.execute(
-                    "INSERT INTO photos (id, subject, created, digest, box, jpeg) "
-                    "VALUES (?, ?, ?, ?, ?, ?)",
-                    (
-                        entry.id,
-                        subject.key,
-                        to_micros(entry.created),
-                        photo.digest,
-                        json.dumps([int(side) for side in portrait.box]),
-                        portrait.jpeg,
-                    ),
-                )
-                insert_template(transaction, entry.id, photo.model_id, photo.template)
-            for photo_id in deleted:
-                transaction.execute("DELETE FROM photos WHERE id = ?", (photo_id,))
-            targets = [*fields, *(photo.entry.id for photo in added), *deleted]
-            self._audit.record(transaction, origin, action, subject.id, targets)
+                _insert_photo(transaction, subjects[0].key, photo)
+            transaction.executemany("DELETE FROM photos WHERE id = ?", zip(deleted))
+            insert_entries(transaction, entries)
 
-    def renew(self, subjects: Sequence[Subject], origin: Origin) -> None:
-        """Write the new expiries of all these subjects, or of none."""
+    def erase(self, erasure: Entry) -> None:
+        """Delete its subject and all that hangs on them. `Store.scrub` then wipes the disk."""
         with self._database.write() as transaction:
-            for subject in subjects:
-                transaction.execute(_SAVE, _row(subject))
-                self._audit.record(transaction, origin, Action.UPDATE, subject.id, ["expires"])
-                origin = Origin(origin.author)  # One entry is enough to know the request by.
-
-    def erase(self, subject: Subject, origin: Origin) -> None:
-        """Delete the subject and all that hangs on them. `Store.scrub` then wipes the disk."""
-        with self._database.write() as transaction:
-            transaction.execute("DELETE FROM subjects WHERE key = ?", (subject.key,))
-            self._events.erase_subject(transaction, subject.id, origin.author)
-            self._audit.record(transaction, origin, Action.ERASE, subject.id)
+            erase_subject(transaction, self._events, erasure)
+            insert_entries(transaction, [erasure])
 
     def running_seconds(self) -> float:
         """How long daemons have run on this state, in all."""
@@ -119,6 +113,20 @@ class Subjects:
     def save_running_seconds(self, seconds: float) -> None:
         with self._database.write() as transaction:
             write_fact(transaction, "running_seconds", seconds)
+
+
+def erase_subject(transaction: Connection, events: EventLog, erasure: Entry) -> None:
+    if transaction.execute("DELETE FROM subjects WHERE id = ?", (erasure.subject_id,)).rowcount:
+        events.erase_subject(transaction, erasure)
+
+
+def _insert_photo(transaction: Connection, subject_key: int, photo: NewPhoto) -> None:
+    entry, box = photo.entry, json.dumps([int(side) for side in photo.portrait.box])
+    transaction.execute(
+        "INSERT INTO photos (id, subject, created, digest, box, jpeg) VALUES (?, ?, ?, ?, ?, ?)",
+        (entry.id, subject_key, to_micros(entry.created), photo.digest, box, photo.portrait.jpeg),
+    )
+    insert_template(transaction, entry.id, photo.model_id, photo.template)
 
 
 def _row(subject: Subject) -> tuple[object, ...]:

@@ -26,13 +26,21 @@ class ModelInUse(NamedTuple):
     model_id: str
 
 
+def vector_bytes(template: Floats) -> bytes:
+    return template.astype(_VALUE).tobytes()
+
+
+def read_vector(vector: bytes) -> Floats:
+    return np.frombuffer(bytearray(vector), _VALUE)
+
+
 def insert_template(
-    transaction: Connection, photo_id: str, model_id: str, template: Floats | None
+    transaction: Connection, photo_id: str, model_id: str, template: Floats
 ) -> None:
     """Does nothing if the photo has been erased meanwhile."""
     transaction.execute(
         "INSERT INTO templates (photo, model_id, vector) SELECT key, ?, ? FROM photos WHERE id = ?",
-        (model_id, b"" if template is None else template.astype(_VALUE).tobytes(), photo_id),
+        (model_id, vector_bytes(template), photo_id),
     )
 
 
@@ -73,7 +81,7 @@ class Templates:
             rows = view.execute(
                 f"SELECT id, vector {_USABLE} AND subject = ?", (model_id, subject_key)
             )
-            return {id_: np.frombuffer(bytearray(vector), _VALUE) for id_, vector in rows}
+            return {id_: read_vector(vector) for id_, vector in rows}
 
     def undescribed(self, model_id: str) -> list[str]:
         """The ids of the photos that this model has yet to see."""
@@ -90,8 +98,8 @@ class Templates:
             row = view.execute("SELECT jpeg, box FROM photos WHERE id = ?", (photo_id,)).fetchone()
         return Portrait(row[0], Box(*json.loads(row[1]))) if row else None
 
-    def add(self, model_id: str, templates: Mapping[str, Floats | None]) -> None:
-        """Save templates by photo id. None says that the model found no usable face."""
+    def add(self, model_id: str, templates: Mapping[str, Floats]) -> None:
+        """Save templates by photo id. An empty one says that the model found no usable face."""
         with self._database.write() as transaction:
             for photo_id, template in templates.items():
                 insert_template(transaction, photo_id, model_id, template)

@@ -1,11 +1,12 @@
 """Tokens, sessions and sign-in codes. Of each secret, only a hash is kept."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
-from doorward.store.audit import Action, AuditTrail, Origin
+from doorward.store.audit import Entry, insert_entries
 from doorward.store.database import Database, from_micros, to_micros
 
 
@@ -35,17 +36,9 @@ class Token(Struct, frozen=True):
     expires: datetime | None
 
 
-_ACTIONS = {
-    Kind.TOKEN: Action.CREATE_TOKEN,
-    Kind.SESSION: Action.SIGN_IN,
-    Kind.CODE: Action.INVITE,
-}
-
-
 class Tokens:
-    def __init__(self, database: Database, audit: AuditTrail) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._audit = audit
 
     def all(self) -> list[Token]:
         """Oldest first."""
@@ -60,24 +53,23 @@ class Tokens:
             tokens.append(Token(id_, digest, Kind(kind), name, Role(role), parent, author, *times))
         return tokens
 
-    def add(self, token: Token, *, spent: Token | None = None) -> None:
+    def add(self, token: Token, entries: Sequence[Entry], *, spent: Token | None = None) -> None:
         """Store `token`, in exchange for a `spent` code, and drop old sessions and codes."""
         created, expires = to_micros(token.created), token.expires and to_micros(token.expires)
         holder = token.kind.value, token.name, token.role.value
         with self._database.write() as transaction:
             transaction.execute(
-                "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 (token.id, token.digest, *holder, token.parent, token.author, created, expires),
             )
             transaction.execute(
                 "DELETE FROM tokens WHERE id = ? OR (kind != 'token' AND expires <= ?)",
                 (spent and spent.id, created),
             )
-            targets = [token.id, token.name, token.role.name.lower()]
-            self._audit.record(transaction, Origin(token.author), _ACTIONS[token.kind], "", targets)
+            insert_entries(transaction, entries)
 
-    def remove(self, token: Token, origin: Origin, action: Action) -> None:
+    def remove(self, token_id: str, entries: Sequence[Entry]) -> None:
         """Delete it, with all that ends with it."""
         with self._database.write() as transaction:
-            transaction.execute("DELETE FROM tokens WHERE id = ?", (token.id,))
-            self._audit.record(transaction, origin, action, "", [token.id, token.name])
+            transaction.execute("DELETE FROM tokens WHERE id = ?", (token_id,))
+            insert_entries(transaction, entries)

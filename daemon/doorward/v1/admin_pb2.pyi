@@ -86,6 +86,7 @@ class GetStatusResponse(_message.Message):
     CONSOLE_URL_FIELD_NUMBER: _builtins.int
     LISTEN_ADDRESS_FIELD_NUMBER: _builtins.int
     OUTPUTS_FIELD_NUMBER: _builtins.int
+    CLUSTER_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The release of doorward."""
     node: _builtins.str
@@ -118,7 +119,7 @@ class GetStatusResponse(_message.Message):
 
     @_builtins.property
     def cameras(self) -> _containers.RepeatedCompositeFieldContainer[_cameras_pb2.Camera]:
-        """Every camera, with its health."""
+        """The cameras that this machine watches, with their health."""
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -127,6 +128,10 @@ class GetStatusResponse(_message.Message):
     @_builtins.property
     def outputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Output]:
         """The webhooks and brokers that alerts go to."""
+
+    @_builtins.property
+    def cluster(self) -> Global___Cluster:
+        """Unset on a single machine."""
 
     def __init__(
         self,
@@ -148,14 +153,107 @@ class GetStatusResponse(_message.Message):
         console_url: _builtins.str = ...,
         listen_address: _builtins.str = ...,
         outputs: _abc.Iterable[Global___Output] | None = ...,
+        cluster: Global___Cluster | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["start_time", b"start_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cluster", b"cluster", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "console_url", b"console_url", "healthy", b"healthy", "last_sequence", b"last_sequence", "listen_address", b"listen_address", "log_id", b"log_id", "matcher", b"matcher", "metrics_address", b"metrics_address", "node", b"node", "notices", b"notices", "outputs", b"outputs", "profile", b"profile", "start_time", b"start_time", "subjects", b"subjects", "subjects_expired", b"subjects_expired", "subjects_expiring", b"subjects_expiring", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "cluster", b"cluster", "console_url", b"console_url", "healthy", b"healthy", "last_sequence", b"last_sequence", "listen_address", b"listen_address", "log_id", b"log_id", "matcher", b"matcher", "metrics_address", b"metrics_address", "node", b"node", "notices", b"notices", "outputs", b"outputs", "profile", b"profile", "start_time", b"start_time", "subjects", b"subjects", "subjects_expired", b"subjects_expired", "subjects_expiring", b"subjects_expiring", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class Cluster(_message.Message):
+    """A cluster, as one of its nodes sees it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONNECTED_FIELD_NUMBER: _builtins.int
+    LOG_ID_FIELD_NUMBER: _builtins.int
+    LAST_SEQUENCE_FIELD_NUMBER: _builtins.int
+    NODES_FIELD_NUMBER: _builtins.int
+    connected: _builtins.bool
+    """False while this node is cut off."""
+    log_id: _builtins.str
+    """The identity of the log that `EVENT_SCOPE_CLUSTER` reads."""
+    last_sequence: _builtins.int
+    """The newest sequence in it that this node has."""
+    @_builtins.property
+    def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Node]:
+        """This node, and each that it has heard from in the last day, by name."""
+
+    def __init__(
+        self,
+        *,
+        connected: _builtins.bool = ...,
+        log_id: _builtins.str = ...,
+        last_sequence: _builtins.int = ...,
+        nodes: _abc.Iterable[Global___Node] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["connected", b"connected", "last_sequence", b"last_sequence", "log_id", b"log_id", "nodes", b"nodes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cluster: _TypeAlias = Cluster  # noqa: Y015
+
+@_typing.final
+class Node(_message.Message):
+    """One machine of a cluster. Of another node, it is what that last said."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    UP_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
+    CONSOLE_URL_FIELD_NUMBER: _builtins.int
+    CAMERAS_FIELD_NUMBER: _builtins.int
+    CHANGES_BEHIND_FIELD_NUMBER: _builtins.int
+    EVENTS_BEHIND_FIELD_NUMBER: _builtins.int
+    EVENTS_UNPUBLISHED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """As events carry it."""
+    up: _builtins.bool
+    """False once its lease has run out, or while the node that answers is cut off from it."""
+    version: _builtins.str
+    """Its release of doorward."""
+    profile: _builtins.str
+    """The profile that it runs."""
+    console_url: _builtins.str
+    """Where its console is. Empty if that is off."""
+    changes_behind: _builtins.int
+    """How many changes to the list it has yet to make."""
+    events_behind: _builtins.int
+    """How many of the cluster's events it has yet to log."""
+    events_unpublished: _builtins.int
+    """How many of its own events it has yet to publish."""
+    @_builtins.property
+    def cameras(self) -> _containers.RepeatedCompositeFieldContainer[_cameras_pb2.Camera]:
+        """The cameras that it watches: only their `name`, `pooled`, `node`, `state` and `reason`."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        up: _builtins.bool = ...,
+        version: _builtins.str = ...,
+        profile: _builtins.str = ...,
+        console_url: _builtins.str = ...,
+        cameras: _abc.Iterable[_cameras_pb2.Camera] | None = ...,
+        changes_behind: _builtins.int = ...,
+        events_behind: _builtins.int = ...,
+        events_unpublished: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cameras", b"cameras", "changes_behind", b"changes_behind", "console_url", b"console_url", "events_behind", b"events_behind", "events_unpublished", b"events_unpublished", "name", b"name", "profile", b"profile", "up", b"up", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Node: _TypeAlias = Node  # noqa: Y015
 
 @_typing.final
 class Output(_message.Message):
@@ -500,6 +598,7 @@ class AuditEntry(_message.Message):
     SUBJECT_ID_FIELD_NUMBER: _builtins.int
     SUBJECT_NAME_FIELD_NUMBER: _builtins.int
     TARGETS_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """The place in the trail."""
     author: _builtins.str
@@ -510,6 +609,8 @@ class AuditEntry(_message.Message):
     """The subject concerned, if any."""
     subject_name: _builtins.str
     """Their name as it is now. Empty once they are erased: the trail itself holds no subject's name."""
+    node: _builtins.str
+    """The machine that it was done at."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -528,10 +629,11 @@ class AuditEntry(_message.Message):
         subject_id: _builtins.str = ...,
         subject_name: _builtins.str = ...,
         targets: _abc.Iterable[_builtins.str] | None = ...,
+        node: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "author", b"author", "sequence", b"sequence", "subject_id", b"subject_id", "subject_name", b"subject_name", "targets", b"targets", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "author", b"author", "node", b"node", "sequence", b"sequence", "subject_id", b"subject_id", "subject_name", b"subject_name", "targets", b"targets", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

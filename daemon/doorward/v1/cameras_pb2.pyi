@@ -56,7 +56,9 @@ Global___CameraState: _TypeAlias = CameraState  # noqa: Y015
 
 @_typing.final
 class Camera(_message.Message):
-    """A source of video. Clients set only `name`, `url`, `false_alert_rate`, and `password` to `zone`."""
+    """A source of video. Clients set only `name`, `url`, `false_alert_rate`, `password` to `zone`,
+    `pooled` and `ca_pem`.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -82,6 +84,9 @@ class Camera(_message.Message):
     FLAWS_FIELD_NUMBER: _builtins.int
     MATCHES_REVIEWED_FIELD_NUMBER: _builtins.int
     REJECTED_SHARE_FIELD_NUMBER: _builtins.int
+    POOLED_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    CA_PEM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 64 letters, digits, spaces or dashes, unique on its machine. It cannot be changed."""
     url: _builtins.str
@@ -120,6 +125,16 @@ class Camera(_message.Message):
     """How many of its matches that are still kept have been reviewed."""
     rejected_share: _builtins.float
     """The share of those that were rejected, from 0 to 1."""
+    pooled: _builtins.bool
+    """True if any node of a cluster may watch it. Otherwise it stays with the machine that it was
+    given to. It cannot be changed.
+    """
+    node: _builtins.str
+    """The machine that watches it. Of another node's camera, only the settings and state are known."""
+    ca_pem: _builtins.str
+    """For rtsps or https: the camera's own certificate or its authority's, as PEM, to trust in place
+    of the system's authorities.
+    """
     @_builtins.property
     def zone(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
         """The corners of the part to watch: from 3 to 64, or none for the whole picture."""
@@ -157,10 +172,13 @@ class Camera(_message.Message):
         flaws: _abc.Iterable[Global___FlawShare] | None = ...,
         matches_reviewed: _builtins.int = ...,
         rejected_share: _builtins.float = ...,
+        pooled: _builtins.bool = ...,
+        node: _builtins.str = ...,
+        ca_pem: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["configured", b"configured", "false_alert_rate", b"false_alert_rate", "fixed_fields", b"fixed_fields", "flaws", b"flaws", "frames_analysed", b"frames_analysed", "frames_dropped", b"frames_dropped", "height", b"height", "matches", b"matches", "matches_reviewed", b"matches_reviewed", "min_face", b"min_face", "name", b"name", "password", b"password", "reason", b"reason", "rejected_share", b"rejected_share", "rotate", b"rotate", "state", b"state", "transport", b"transport", "unusable_share", b"unusable_share", "url", b"url", "visits", b"visits", "width", b"width", "zone", b"zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ca_pem", b"ca_pem", "configured", b"configured", "false_alert_rate", b"false_alert_rate", "fixed_fields", b"fixed_fields", "flaws", b"flaws", "frames_analysed", b"frames_analysed", "frames_dropped", b"frames_dropped", "height", b"height", "matches", b"matches", "matches_reviewed", b"matches_reviewed", "min_face", b"min_face", "name", b"name", "node", b"node", "password", b"password", "pooled", b"pooled", "reason", b"reason", "rejected_share", b"rejected_share", "rotate", b"rotate", "state", b"state", "transport", b"transport", "unusable_share", b"unusable_share", "url", b"url", "visits", b"visits", "width", b"width", "zone", b"zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -228,7 +246,7 @@ Global___FlawShare: _TypeAlias = FlawShare  # noqa: Y015
 
 @_typing.final
 class ListCamerasRequest(_message.Message):
-    """Asks for the cameras. A machine has few, so there are no pages."""
+    """Asks for the cameras. There are no pages."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -336,8 +354,8 @@ class UpdateCameraRequest(_message.Message):
 
     @_builtins.property
     def update_mask(self) -> _field_mask_pb2.FieldMask:
-        """Which of `url`, `password`, `transport`, `rotate`, `false_alert_rate`, `min_face` and `zone`
-        to change. Unset means those that have a value.
+        """Which of `url`, `password`, `transport`, `ca_pem`, `rotate`, `false_alert_rate`, `min_face` and
+        `zone` to change. Unset means those that have a value.
         """
 
     def __init__(

@@ -77,7 +77,7 @@ class CameraServiceServicer:
     """
 
     def ListCameras(self, request, context):
-        """Lists every camera, with its health. Needs a viewer.
+        """Lists this machine's cameras and a cluster's pooled ones, with their health. Needs a viewer.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,7 +34,7 @@ class CameraServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CameraServiceAsyncStub: ...
     ListCameras: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.ListCamerasRequest, _cameras_pb2.ListCamerasResponse]
-    """Lists every camera, with its health. Needs a viewer."""
+    """Lists this machine's cameras and a cluster's pooled ones, with their health. Needs a viewer."""
     CreateCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.CreateCameraRequest, _cameras_pb2.CreateCameraResponse]
     """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin."""
     UpdateCamera: _grpc.UnaryUnaryMultiCallable[_cameras_pb2.UpdateCameraRequest, _cameras_pb2.UpdateCameraResponse]
@@ -56,7 +56,7 @@ class CameraServiceAsyncStub(CameraServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListCameras: _aio.UnaryUnaryMultiCallable[_cameras_pb2.ListCamerasRequest, _cameras_pb2.ListCamerasResponse]  # type: ignore[assignment]
-    """Lists every camera, with its health. Needs a viewer."""
+    """Lists this machine's cameras and a cluster's pooled ones, with their health. Needs a viewer."""
     CreateCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.CreateCameraRequest, _cameras_pb2.CreateCameraResponse]  # type: ignore[assignment]
     """Adds a network camera. Files and devices can be named only in the configuration. Needs an admin."""
     UpdateCamera: _aio.UnaryUnaryMultiCallable[_cameras_pb2.UpdateCameraRequest, _cameras_pb2.UpdateCameraResponse]  # type: ignore[assignment]
@@ -81,7 +81,7 @@ class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _cameras_pb2.ListCamerasRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_cameras_pb2.ListCamerasResponse, _abc.Awaitable[_cameras_pb2.ListCamerasResponse]]:
-        """Lists every camera, with its health. Needs a viewer."""
+        """Lists this machine's cameras and a cluster's pooled ones, with their health. Needs a viewer."""
 
     @_abc_1.abstractmethod
     def CreateCamera(

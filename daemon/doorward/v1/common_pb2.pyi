@@ -51,6 +51,10 @@ class _RefusalReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Refusal
     """The token or code is missing, wrong, expired or revoked. UNAUTHENTICATED."""
     REFUSAL_REASON_NOT_ALLOWED: _RefusalReason.ValueType  # 12
     """The caller's role does not allow the call. PERMISSION_DENIED."""
+    REFUSAL_REASON_CUT_OFF: _RefusalReason.ValueType  # 13
+    """It needs the cluster, which this node cannot reach. UNAVAILABLE. A change may have been made
+    all the same, so retry it with the same `request_id`, here or at another node.
+    """
 
 class RefusalReason(_RefusalReason, metaclass=_RefusalReasonEnumTypeWrapper):
     """The stable causes of a refusal, each with the status code that it comes with."""
@@ -81,6 +85,10 @@ REFUSAL_REASON_NOT_SIGNED_IN: RefusalReason.ValueType  # 11
 """The token or code is missing, wrong, expired or revoked. UNAUTHENTICATED."""
 REFUSAL_REASON_NOT_ALLOWED: RefusalReason.ValueType  # 12
 """The caller's role does not allow the call. PERMISSION_DENIED."""
+REFUSAL_REASON_CUT_OFF: RefusalReason.ValueType  # 13
+"""It needs the cluster, which this node cannot reach. UNAVAILABLE. A change may have been made
+all the same, so retry it with the same `request_id`, here or at another node.
+"""
 Global___RefusalReason: _TypeAlias = RefusalReason  # noqa: Y015
 
 @_typing.final

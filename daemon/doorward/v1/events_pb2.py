@@ -26,17 +26,19 @@ from doorward.v1 import common_pb2 as doorward_dot_v1_dot_common__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x64oorward/v1/events.proto\x12\x0b\x64oorward.v1\x1a\x18\x64oorward/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\x02\n\x05\x45vent\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04node\x18\x04 \x01(\t\x12#\n\x05match\x18\x05 \x01(\x0b\x32\x12.doorward.v1.MatchH\x00\x12%\n\x06review\x18\x06 \x01(\x0b\x32\x13.doorward.v1.ReviewH\x00\x12\'\n\x07\x65rasure\x18\x07 \x01(\x0b\x32\x14.doorward.v1.ErasureH\x00\x12+\n\x06health\x18\x08 \x01(\x0b\x32\x19.doorward.v1.HealthChangeH\x00\x12%\n\x06taking\x18\t \x01(\x0b\x32\x13.doorward.v1.TakingH\x00\x12#\n\x05pause\x18\n \x01(\x0b\x32\x12.doorward.v1.PauseH\x00\x42\x08\n\x06\x64\x65tail\"\x9a\x03\n\x05Match\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x14\n\x0csubject_name\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12\r\n\x05score\x18\x05 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x06 \x01(\x0b\x32\x10.doorward.v1.Box\x12\x0c\n\x04\x63rop\x18\x07 \x01(\x0c\x12%\n\x07verdict\x18\x08 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12.\n\nframe_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0f\x66irst_view_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08strength\x18\x0b \x01(\t\x12\x15\n\rstrength_note\x18\x0c \x01(\t\x12\x10\n\x08reviewer\x18\r \x01(\t\x12\x13\n\x0breview_note\x18\x0e \x01(\t\x12\r\n\x05\x61lert\x18\x0f \x01(\x08\x12\x0c\n\x04hush\x18\x10 \x01(\t\x12\x10\n\x08taken_by\x18\x11 \x01(\t\"\x83\x01\n\x06Review\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12%\n\x07verdict\x18\x04 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\"-\n\x07\x45rasure\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x02 \x01(\t\"\\\n\x0cHealthChange\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05topic\x18\x04 \x01(\t\x12\x0e\n\x06output\x18\x05 \x01(\t\"N\n\x06Taking\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\"}\n\x05Pause\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12\x14\n\x0csubject_name\x18\x02 \x01(\t\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\"\xe4\x01\n\x12WatchEventsRequest\x12\x1b\n\x0e\x61\x66ter_sequence\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06log_id\x18\x02 \x01(\t\x12\x16\n\x0estop_at_newest\x18\x03 \x01(\x08\x12%\n\x05kinds\x18\x04 \x03(\x0e\x32\x16.doorward.v1.EventKind\x12\x0f\n\x07\x63\x61meras\x18\x05 \x03(\t\x12\x12\n\ncategories\x18\x06 \x03(\t\x12\x13\n\x0bsubject_ids\x18\x07 \x03(\t\x12\x15\n\rinclude_crops\x18\x08 \x01(\x08\x42\x11\n\x0f_after_sequence\"\x7f\n\x13WatchEventsResponse\x12\x0e\n\x06log_id\x18\x01 \x01(\t\x12#\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.doorward.v1.EventH\x00\x12+\n\theartbeat\x18\x03 \x01(\x0b\x32\x16.doorward.v1.HeartbeatH\x00\x42\x06\n\x04item\"\x1d\n\tHeartbeat\x12\x10\n\x08sequence\x18\x01 \x01(\x04\"\x90\x02\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nsubject_id\x18\x03 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x04 \x01(\t\x12%\n\x07verdict\x18\x05 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rinclude_crops\x18\x08 \x01(\x08\x12\x13\n\x0b\x61lerts_only\x18\t \x01(\x08\"R\n\x13ListMatchesResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.doorward.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\"5\n\x10GetMatchResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"o\n\x12ReviewMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"8\n\x13ReviewMatchResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"$\n\x10TakeAlertRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x11TakeAlertResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"x\n\x12PauseAlertsRequest\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x15\n\x13PauseAlertsResponse\"\'\n\x11ListPausesRequest\x12\x12\n\nsubject_id\x18\x01 \x01(\t\"8\n\x12ListPausesResponse\x12\"\n\x06pauses\x18\x01 \x03(\x0b\x32\x12.doorward.v1.Pause*\xb0\x01\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45VENT_KIND_MATCH\x10\x01\x12\x15\n\x11\x45VENT_KIND_REVIEW\x10\x02\x12\x16\n\x12\x45VENT_KIND_ERASURE\x10\x03\x12\x15\n\x11\x45VENT_KIND_HEALTH\x10\x04\x12\x15\n\x11\x45VENT_KIND_TAKING\x10\x05\x12\x14\n\x10\x45VENT_KIND_PAUSE\x10\x06*g\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x16\n\x12VERDICT_UNREVIEWED\x10\x01\x12\x15\n\x11VERDICT_CONFIRMED\x10\x02\x12\x14\n\x10VERDICT_REJECTED\x10\x03\x32\xbc\x04\n\x0c\x45ventService\x12R\n\x0bWatchEvents\x12\x1f.doorward.v1.WatchEventsRequest\x1a .doorward.v1.WatchEventsResponse0\x01\x12P\n\x0bListMatches\x12\x1f.doorward.v1.ListMatchesRequest\x1a .doorward.v1.ListMatchesResponse\x12G\n\x08GetMatch\x12\x1c.doorward.v1.GetMatchRequest\x1a\x1d.doorward.v1.GetMatchResponse\x12P\n\x0bReviewMatch\x12\x1f.doorward.v1.ReviewMatchRequest\x1a .doorward.v1.ReviewMatchResponse\x12J\n\tTakeAlert\x12\x1d.doorward.v1.TakeAlertRequest\x1a\x1e.doorward.v1.TakeAlertResponse\x12P\n\x0bPauseAlerts\x12\x1f.doorward.v1.PauseAlertsRequest\x1a .doorward.v1.PauseAlertsResponse\x12M\n\nListPauses\x12\x1e.doorward.v1.ListPausesRequest\x1a\x1f.doorward.v1.ListPausesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x64oorward/v1/events.proto\x12\x0b\x64oorward.v1\x1a\x18\x64oorward/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\x02\n\x05\x45vent\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12(\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04node\x18\x04 \x01(\t\x12#\n\x05match\x18\x05 \x01(\x0b\x32\x12.doorward.v1.MatchH\x00\x12%\n\x06review\x18\x06 \x01(\x0b\x32\x13.doorward.v1.ReviewH\x00\x12\'\n\x07\x65rasure\x18\x07 \x01(\x0b\x32\x14.doorward.v1.ErasureH\x00\x12+\n\x06health\x18\x08 \x01(\x0b\x32\x19.doorward.v1.HealthChangeH\x00\x12%\n\x06taking\x18\t \x01(\x0b\x32\x13.doorward.v1.TakingH\x00\x12#\n\x05pause\x18\n \x01(\x0b\x32\x12.doorward.v1.PauseH\x00\x42\x08\n\x06\x64\x65tail\"\x9a\x03\n\x05Match\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x14\n\x0csubject_name\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12\r\n\x05score\x18\x05 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x06 \x01(\x0b\x32\x10.doorward.v1.Box\x12\x0c\n\x04\x63rop\x18\x07 \x01(\x0c\x12%\n\x07verdict\x18\x08 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12.\n\nframe_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0f\x66irst_view_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08strength\x18\x0b \x01(\t\x12\x15\n\rstrength_note\x18\x0c \x01(\t\x12\x10\n\x08reviewer\x18\r \x01(\t\x12\x13\n\x0breview_note\x18\x0e \x01(\t\x12\r\n\x05\x61lert\x18\x0f \x01(\x08\x12\x0c\n\x04hush\x18\x10 \x01(\t\x12\x10\n\x08taken_by\x18\x11 \x01(\t\"\x83\x01\n\x06Review\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12%\n\x07verdict\x18\x04 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\"-\n\x07\x45rasure\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x02 \x01(\t\"\\\n\x0cHealthChange\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\r\n\x05topic\x18\x04 \x01(\t\x12\x0e\n\x06output\x18\x05 \x01(\t\"N\n\x06Taking\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nsubject_id\x18\x02 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x04 \x01(\t\"}\n\x05Pause\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12\x14\n\x0csubject_name\x18\x02 \x01(\t\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\"\x8c\x02\n\x12WatchEventsRequest\x12\x1b\n\x0e\x61\x66ter_sequence\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06log_id\x18\x02 \x01(\t\x12\x16\n\x0estop_at_newest\x18\x03 \x01(\x08\x12%\n\x05kinds\x18\x04 \x03(\x0e\x32\x16.doorward.v1.EventKind\x12\x0f\n\x07\x63\x61meras\x18\x05 \x03(\t\x12\x12\n\ncategories\x18\x06 \x03(\t\x12\x13\n\x0bsubject_ids\x18\x07 \x03(\t\x12\x15\n\rinclude_crops\x18\x08 \x01(\x08\x12&\n\x05scope\x18\t \x01(\x0e\x32\x17.doorward.v1.EventScopeB\x11\n\x0f_after_sequence\"\x7f\n\x13WatchEventsResponse\x12\x0e\n\x06log_id\x18\x01 \x01(\t\x12#\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.doorward.v1.EventH\x00\x12+\n\theartbeat\x18\x03 \x01(\x0b\x32\x16.doorward.v1.HeartbeatH\x00\x42\x06\n\x04item\"\x1d\n\tHeartbeat\x12\x10\n\x08sequence\x18\x01 \x01(\x04\"\x90\x02\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nsubject_id\x18\x03 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x04 \x01(\t\x12%\n\x07verdict\x18\x05 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rinclude_crops\x18\x08 \x01(\x08\x12\x13\n\x0b\x61lerts_only\x18\t \x01(\x08\"R\n\x13ListMatchesResponse\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.doorward.v1.Event\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\"5\n\x10GetMatchResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"o\n\x12ReviewMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.doorward.v1.Verdict\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"8\n\x13ReviewMatchResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"$\n\x10TakeAlertRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x11TakeAlertResponse\x12!\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.doorward.v1.Event\"x\n\x12PauseAlertsRequest\x12\x12\n\nsubject_id\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x15\n\x13PauseAlertsResponse\"\'\n\x11ListPausesRequest\x12\x12\n\nsubject_id\x18\x01 \x01(\t\"8\n\x12ListPausesResponse\x12\"\n\x06pauses\x18\x01 \x03(\x0b\x32\x12.doorward.v1.Pause*\xb0\x01\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45VENT_KIND_MATCH\x10\x01\x12\x15\n\x11\x45VENT_KIND_REVIEW\x10\x02\x12\x16\n\x12\x45VENT_KIND_ERASURE\x10\x03\x12\x15\n\x11\x45VENT_KIND_HEALTH\x10\x04\x12\x15\n\x11\x45VENT_KIND_TAKING\x10\x05\x12\x14\n\x10\x45VENT_KIND_PAUSE\x10\x06*g\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x16\n\x12VERDICT_UNREVIEWED\x10\x01\x12\x15\n\x11VERDICT_CONFIRMED\x10\x02\x12\x14\n\x10VERDICT_REJECTED\x10\x03*q\n\nEventScope\x12\x1b\n\x17\x45VENT_SCOPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45VENT_SCOPE_NODE\x10\x01\x12\x17\n\x13\x45VENT_SCOPE_CLUSTER\x10\x02\x12\x17\n\x13\x45VENT_SCOPE_ARRIVED\x10\x03\x32\xbc\x04\n\x0c\x45ventService\x12R\n\x0bWatchEvents\x12\x1f.doorward.v1.WatchEventsRequest\x1a .doorward.v1.WatchEventsResponse0\x01\x12P\n\x0bListMatches\x12\x1f.doorward.v1.ListMatchesRequest\x1a .doorward.v1.ListMatchesResponse\x12G\n\x08GetMatch\x12\x1c.doorward.v1.GetMatchRequest\x1a\x1d.doorward.v1.GetMatchResponse\x12P\n\x0bReviewMatch\x12\x1f.doorward.v1.ReviewMatchRequest\x1a .doorward.v1.ReviewMatchResponse\x12J\n\tTakeAlert\x12\x1d.doorward.v1.TakeAlertRequest\x1a\x1e.doorward.v1.TakeAlertResponse\x12P\n\x0bPauseAlerts\x12\x1f.doorward.v1.PauseAlertsRequest\x1a .doorward.v1.PauseAlertsResponse\x12M\n\nListPauses\x12\x1e.doorward.v1.ListPausesRequest\x1a\x1f.doorward.v1.ListPausesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'doorward.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVENTKIND']._serialized_start=2685
-  _globals['_EVENTKIND']._serialized_end=2861
-  _globals['_VERDICT']._serialized_start=2863
-  _globals['_VERDICT']._serialized_end=2966
+  _globals['_EVENTKIND']._serialized_start=2725
+  _globals['_EVENTKIND']._serialized_end=2901
+  _globals['_VERDICT']._serialized_start=2903
+  _globals['_VERDICT']._serialized_end=3006
+  _globals['_EVENTSCOPE']._serialized_start=3008
+  _globals['_EVENTSCOPE']._serialized_end=3121
   _globals['_EVENT']._serialized_start=101
   _globals['_EVENT']._serialized_end=442
   _globals['_MATCH']._serialized_start=445
@@ -52,35 +54,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PAUSE']._serialized_start=1212
   _globals['_PAUSE']._serialized_end=1337
   _globals['_WATCHEVENTSREQUEST']._serialized_start=1340
-  _globals['_WATCHEVENTSREQUEST']._serialized_end=1568
-  _globals['_WATCHEVENTSRESPONSE']._serialized_start=1570
-  _globals['_WATCHEVENTSRESPONSE']._serialized_end=1697
-  _globals['_HEARTBEAT']._serialized_start=1699
-  _globals['_HEARTBEAT']._serialized_end=1728
-  _globals['_LISTMATCHESREQUEST']._serialized_start=1731
-  _globals['_LISTMATCHESREQUEST']._serialized_end=2003
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=2005
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=2087
-  _globals['_GETMATCHREQUEST']._serialized_start=2089
-  _globals['_GETMATCHREQUEST']._serialized_end=2118
-  _globals['_GETMATCHRESPONSE']._serialized_start=2120
-  _globals['_GETMATCHRESPONSE']._serialized_end=2173
-  _globals['_REVIEWMATCHREQUEST']._serialized_start=2175
-  _globals['_REVIEWMATCHREQUEST']._serialized_end=2286
-  _globals['_REVIEWMATCHRESPONSE']._serialized_start=2288
-  _globals['_REVIEWMATCHRESPONSE']._serialized_end=2344
-  _globals['_TAKEALERTREQUEST']._serialized_start=2346
-  _globals['_TAKEALERTREQUEST']._serialized_end=2382
-  _globals['_TAKEALERTRESPONSE']._serialized_start=2384
-  _globals['_TAKEALERTRESPONSE']._serialized_end=2438
-  _globals['_PAUSEALERTSREQUEST']._serialized_start=2440
-  _globals['_PAUSEALERTSREQUEST']._serialized_end=2560
-  _globals['_PAUSEALERTSRESPONSE']._serialized_start=2562
-  _globals['_PAUSEALERTSRESPONSE']._serialized_end=2583
-  _globals['_LISTPAUSESREQUEST']._serialized_start=2585
-  _globals['_LISTPAUSESREQUEST']._serialized_end=2624
-  _globals['_LISTPAUSESRESPONSE']._serialized_start=2626
-  _globals['_LISTPAUSESRESPONSE']._serialized_end=2682
-  _globals['_EVENTSERVICE']._serialized_start=2969
-  _globals['_EVENTSERVICE']._serialized_end=3541
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=1608
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=1610
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=1737
+  _globals['_HEARTBEAT']._serialized_start=1739
+  _globals['_HEARTBEAT']._serialized_end=1768
+  _globals['_LISTMATCHESREQUEST']._serialized_start=1771
+  _globals['_LISTMATCHESREQUEST']._serialized_end=2043
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=2045
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=2127
+  _globals['_GETMATCHREQUEST']._serialized_start=2129
+  _globals['_GETMATCHREQUEST']._serialized_end=2158
+  _globals['_GETMATCHRESPONSE']._serialized_start=2160
+  _globals['_GETMATCHRESPONSE']._serialized_end=2213
+  _globals['_REVIEWMATCHREQUEST']._serialized_start=2215
+  _globals['_REVIEWMATCHREQUEST']._serialized_end=2326
+  _globals['_REVIEWMATCHRESPONSE']._serialized_start=2328
+  _globals['_REVIEWMATCHRESPONSE']._serialized_end=2384
+  _globals['_TAKEALERTREQUEST']._serialized_start=2386
+  _globals['_TAKEALERTREQUEST']._serialized_end=2422
+  _globals['_TAKEALERTRESPONSE']._serialized_start=2424
+  _globals['_TAKEALERTRESPONSE']._serialized_end=2478
+  _globals['_PAUSEALERTSREQUEST']._serialized_start=2480
+  _globals['_PAUSEALERTSREQUEST']._serialized_end=2600
+  _globals['_PAUSEALERTSRESPONSE']._serialized_start=2602
+  _globals['_PAUSEALERTSRESPONSE']._serialized_end=2623
+  _globals['_LISTPAUSESREQUEST']._serialized_start=2625
+  _globals['_LISTPAUSESREQUEST']._serialized_end=2664
+  _globals['_LISTPAUSESRESPONSE']._serialized_start=2666
+  _globals['_LISTPAUSESRESPONSE']._serialized_end=2722
+  _globals['_EVENTSERVICE']._serialized_start=3124
+  _globals['_EVENTSERVICE']._serialized_end=3696
 # @@protoc_insertion_point(module_scope)

@@ -89,6 +89,46 @@ VERDICT_REJECTED: Verdict.ValueType  # 3
 """It is someone else."""
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
+class _EventScope:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _EventScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EventScope.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EVENT_SCOPE_UNSPECIFIED: _EventScope.ValueType  # 0
+    """The same as NODE."""
+    EVENT_SCOPE_NODE: _EventScope.ValueType  # 1
+    """This node's matches and health, the reviews and takings of those matches, and all pauses and
+    erasures. It goes on while the node is cut off.
+    """
+    EVENT_SCOPE_CLUSTER: _EventScope.ValueType  # 2
+    """Every node's, with the same sequences at each, so a subscriber can resume at any node. It
+    gives UNAVAILABLE while this node is cut off.
+    """
+    EVENT_SCOPE_ARRIVED: _EventScope.ValueType  # 3
+    """Every node's, in the order that they reached this one, with the sequences of NODE and of
+    `ListMatches`. It goes on while the node is cut off, and the others' events follow later.
+    """
+
+class EventScope(_EventScope, metaclass=_EventScopeEnumTypeWrapper):
+    """Whose events a stream carries, and in which order. On a single machine, all are alike."""
+
+EVENT_SCOPE_UNSPECIFIED: EventScope.ValueType  # 0
+"""The same as NODE."""
+EVENT_SCOPE_NODE: EventScope.ValueType  # 1
+"""This node's matches and health, the reviews and takings of those matches, and all pauses and
+erasures. It goes on while the node is cut off.
+"""
+EVENT_SCOPE_CLUSTER: EventScope.ValueType  # 2
+"""Every node's, with the same sequences at each, so a subscriber can resume at any node. It
+gives UNAVAILABLE while this node is cut off.
+"""
+EVENT_SCOPE_ARRIVED: EventScope.ValueType  # 3
+"""Every node's, in the order that they reached this one, with the sequences of NODE and of
+`ListMatches`. It goes on while the node is cut off, and the others' events follow later.
+"""
+Global___EventScope: _TypeAlias = EventScope  # noqa: Y015
+
 @_typing.final
 class Event(_message.Message):
     """One entry in the log."""
@@ -343,7 +383,7 @@ class HealthChange(_message.Message):
     reason: _builtins.str
     """The cause, in plain words. Empty for a recovery."""
     topic: _builtins.str
-    """`camera`, `output`, `machine`, `disk`, `storage` or `list`."""
+    """`camera`, `output`, `machine`, `disk`, `storage`, `list` or `cluster`."""
     output: _builtins.str
     """The output concerned, if any."""
     def __init__(
@@ -451,6 +491,7 @@ class WatchEventsRequest(_message.Message):
     CATEGORIES_FIELD_NUMBER: _builtins.int
     SUBJECT_IDS_FIELD_NUMBER: _builtins.int
     INCLUDE_CROPS_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
     after_sequence: _builtins.int
     """Starts after this sequence. 0 starts at the oldest event kept, and unset starts from now.
     One that is older than what is kept, or beyond the newest, gets OUT_OF_RANGE.
@@ -463,6 +504,8 @@ class WatchEventsRequest(_message.Message):
     """Ends the stream once it has caught up, instead of following the log."""
     include_crops: _builtins.bool
     """Fills in `Match.crop`."""
+    scope: Global___EventScope.ValueType
+    """Whose events to read. A sequence means something only in the scope that gave it."""
     @_builtins.property
     def kinds(self) -> _containers.RepeatedScalarFieldContainer[Global___EventKind.ValueType]:
         """Keeps events of these kinds."""
@@ -490,10 +533,11 @@ class WatchEventsRequest(_message.Message):
         categories: _abc.Iterable[_builtins.str] | None = ...,
         subject_ids: _abc.Iterable[_builtins.str] | None = ...,
         include_crops: _builtins.bool = ...,
+        scope: Global___EventScope.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after_sequence", b"_after_sequence", "after_sequence", b"after_sequence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_sequence", b"_after_sequence", "after_sequence", b"after_sequence", "cameras", b"cameras", "categories", b"categories", "include_crops", b"include_crops", "kinds", b"kinds", "log_id", b"log_id", "stop_at_newest", b"stop_at_newest", "subject_ids", b"subject_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_sequence", b"_after_sequence", "after_sequence", b"after_sequence", "cameras", b"cameras", "categories", b"categories", "include_crops", b"include_crops", "kinds", b"kinds", "log_id", b"log_id", "scope", b"scope", "stop_at_newest", b"stop_at_newest", "subject_ids", b"subject_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after_sequence: _TypeAlias = _typing.Literal["after_sequence"]  # noqa: Y015
     _WhichOneofArgType__after_sequence: _TypeAlias = _typing.Literal["_after_sequence", b"_after_sequence"]  # noqa: Y015

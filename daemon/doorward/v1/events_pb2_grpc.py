@@ -87,7 +87,7 @@ class EventServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListMatches(self, request, context):
-        """Lists past matches, newest first.
+        """Lists past matches, newest first. In a cluster they are every node's.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

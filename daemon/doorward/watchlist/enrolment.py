@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from doorward.arrays import Floats
 from doorward.encoding.profile import Profile
@@ -18,6 +18,7 @@ from doorward.media.box import Box
 from doorward.media.photos import decode_photo
 from doorward.media.picture import Picture
 from doorward.store.audit import Action, Origin
+from doorward.store.changes import in_turn
 from doorward.store.database import new_id
 from doorward.store.records import NewPhoto, PhotoEntry, Subject
 from doorward.store.refusals import InvalidField, LimitReached
@@ -87,6 +88,15 @@ class Outcome:
     refusals: list[PhotoRefused] = field(default_factory=list)
 
 
+class _Described(NamedTuple):
+    """What a profile made of an offer, for a subject who held the uploads of these digests."""
+
+    profile: Profile
+    held: set[bytes]
+    photos: dict[int, NewPhoto]  # By position in the offer.
+    refusals: list[PhotoRefused]
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     """What enrolling a picture would come to."""
@@ -103,17 +113,18 @@ class Enrolment:
     def __init__(self, watchlist: WatchList) -> None:
         self._list = watchlist
         self._store = watchlist.store
+        self.ledger = watchlist.ledger
 
     def enrol(
         self, details: Details, offer: Offer, origin: Origin, *, allow_existing: bool = False
     ) -> Outcome:
         """List a person. With `allow_existing`, a listed name gains the photos and `details`."""
-        name = checked("name", details.get("name", ""))
+        name, blank = checked("name", details.get("name", "")), self._blank(origin)
 
         def subject() -> Subject:
             listed = self._list.roster.named(name)
             if listed is None:
-                return self._list.revised(self._blank(origin), {"expires": None, **details})
+                return self._list.revised(blank, {"expires": None, **details})
             if not allow_existing:
                 raise NameTaken(listed)
             revised = self._list.revised(listed, {**details, "name": listed.name})
@@ -137,7 +148,7 @@ class Enrolment:
         try:
             chosen = portrait_face(profile.finder, picture, upload.box)
             template = profile.encode(chosen)
-            with self._list.lock:
+            with self.ledger.lock:
                 if profile is self._list.index.profile:
                     refusal = self._doubt(subject, template, self._samples(subject))
         except UnusablePhoto as error:
@@ -147,36 +158,29 @@ class Enrolment:
         return Check(picture, profile.finder.find(picture), chosen, refusal)
 
     def _take(self, subject: Callable[[], Subject], offer: Offer, origin: Origin) -> Outcome:
-        """`subject` is asked twice: to fail before the slow part, and then under the lock."""
+        """`subject` is asked twice: to fail before the slow part, and then in turn."""
         if not offer.uploads:
             raise InvalidField("There is no photo: send at least one.")
         if len(offer.uploads) > MAX_PHOTOS:
             raise _too_many()
-        while not (earlier := self._replayed(origin)):
-            profile, intended = self._list.index.profile, subject()
-            held = self._held(intended)
-            photos, refusals = self._described(profile, offer, held)
-            with self._list.lock:
-                if earlier := self._replayed(origin):
-                    break
-                intended = subject()
-                # Start again if the work rested on something that has changed since.
-                if profile is self._list.index.profile and held <= self._held(intended):
-                    return self._admit(intended, photos, refusals, offer, origin)
-        return earlier
+        self.ledger.refresh()
+        outcome = self._replayed(origin)
+        while outcome is None:
+            outcome = self._admit(subject, self._described(offer, subject()), offer, origin)
+        return outcome
 
     def _replayed(self, origin: Origin) -> Outcome | None:
         entry = self._store.audit.earlier(origin, Action.ENROL, Action.ADD_PHOTOS)
         if entry is None:
             return None
-        with self._list.lock:  # The first attempt may be on disk but not yet in the roster.
+        with self.ledger.lock:  # The first attempt may be on disk but not yet in the roster.
             subject = self._list.roster.get(entry.subject_id)
         added = sum(photo.id in entry.targets for photo in subject.photos)
         return Outcome(subject, entry.action is Action.ENROL, added)
 
     def _blank(self, origin: Origin) -> Subject:
-        key, now = self._store.subjects.last_key() + 1, self._list.clock.now()
-        return Subject(key, new_id(), "", "", "", origin.author, now, now, now)
+        now = self._list.clock.now()
+        return Subject(0, new_id(), "", "", "", origin.author, now, now, now)
 
     def _held(self, subject: Subject) -> set[bytes]:
         return set(self._store.subjects.digests(subject.key)) if subject.photos else set()
@@ -184,10 +188,8 @@ class Enrolment:
     def _samples(self, subject: Subject) -> list[Floats]:
         return [*self._list.templates(subject).values()] if subject.photos else []
 
-    def _described(
-        self, profile: Profile, offer: Offer, held: set[bytes]
-    ) -> tuple[dict[int, NewPhoto], list[PhotoRefused]]:
-        """The usable uploads by position, less those already `held`, and the unusable ones."""
+    def _described(self, offer: Offer, subject: Subject) -> _Described:
+        profile, held = self._list.index.profile, self._held(subject)
         photos, refusals = {}, []
         for position, upload in enumerate(offer.uploads):
             if upload.digest in held:
@@ -202,26 +204,29 @@ class Enrolment:
             portrait, template = keep_portrait(face), profile.encode(face)
             entry = PhotoEntry(new_id(), self._list.clock.now())
             photos[position] = NewPhoto(entry, upload.digest, portrait, profile.model_id, template)
-        return photos, refusals
+        return _Described(profile, held, photos, refusals)
 
+    @in_turn
     def _admit(
-        self,
-        subject: Subject,
-        photos: dict[int, NewPhoto],
-        refusals: list[PhotoRefused],
-        offer: Offer,
-        origin: Origin,
-    ) -> Outcome:
-        added, doubts = self._vetted(subject, photos, force=offer.force)
-        refusals = sorted(refusals + doubts, key=lambda refusal: refusal.position)
+        self, latest: Callable[[], Subject], described: _Described, offer: Offer, origin: Origin
+    ) -> Outcome | None:
+        """None if `described` rests on something that has changed since."""
+        if earlier := self._replayed(origin):
+            return earlier
+        subject = latest()
+        if described.profile is not self._list.index.profile or described.held - self._held(
+            subject
+        ):
+            return None
+        added, doubts = self._vetted(subject, described.photos, force=offer.force)
+        refusals = sorted(described.refusals + doubts, key=lambda refusal: refusal.position)
         if refusals and (not offer.skip_refused or len(refusals) == len(offer.uploads)):
             raise refusals[0]
-        created = not subject.photos
-        subject = replace(subject, photos=(*subject.photos, *(photo.entry for photo in added)))
-        if len(subject.photos) > MAX_PHOTOS:
+        created = self._list.roster.find(subject.id) is None
+        if len(subject.photos) + len(added) > MAX_PHOTOS:
             raise _too_many()
         action = Action.ENROL if created else Action.ADD_PHOTOS
-        subject = self._list.commit(subject, origin, action, added=added)
+        subject = self._list.save(subject, origin, action, added)
         return Outcome(subject, created, len(added), refusals)
 
     def _vetted(

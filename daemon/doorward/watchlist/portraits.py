@@ -1,5 +1,7 @@
 """From a picture to what is kept of it, and from that to a template again."""
 
+import numpy as np
+
 from doorward.arrays import Floats
 from doorward.encoding.profile import Profile
 from doorward.faces.face import Face
@@ -34,6 +36,7 @@ def find_again(profile: Profile, portrait: Portrait) -> Face | None:
         return None
 
 
-def describe_again(profile: Profile, portrait: Portrait) -> Floats | None:
+def describe_again(profile: Profile, portrait: Portrait) -> Floats:
+    """Its template, which is empty if this profile finds no usable face."""
     face = find_again(profile, portrait)
-    return profile.encode(face) if face else None
+    return profile.encode(face) if face else np.empty(0, np.float32)

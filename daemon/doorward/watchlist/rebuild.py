@@ -84,7 +84,7 @@ class Rebuild:
         """Rebuild while `watchlist` serves its old templates, and then give it the new ones."""
         if not self.describe(stopping):
             return False
-        with watchlist.lock:
+        with watchlist.ledger.lock:
             if not self.describe(stopping):  # The photos enrolled meanwhile.
                 return False
             index = watchlist.indexed(self.profile)

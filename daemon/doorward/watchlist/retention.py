@@ -2,10 +2,9 @@
 
 import logging
 import threading
+from collections.abc import Callable
 
-from msgspec.structs import replace
-
-from doorward.store.audit import Action, Origin
+from doorward.store.audit import Origin
 from doorward.store.records import Subject
 from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import WatchList
@@ -21,7 +20,8 @@ class Retention:
     A wrong clock, or a backup restored long after it was made, therefore costs no entry.
     """
 
-    def __init__(self, watchlist: WatchList) -> None:
+    def __init__(self, watchlist: WatchList, may_erase: Callable[[], bool] = lambda: True) -> None:
+        self._may_erase = may_erase
         self._list = watchlist
         self._store = watchlist.store
         self._clock = watchlist.clock
@@ -37,7 +37,7 @@ class Retention:
             if stopping.is_set():
                 return
             if subject.lapsed_at is not None or self._list.standing(subject) is Standing.EXPIRED:
-                with self._list.lock:
+                with self._list.ledger.lock:
                     if latest := self._list.roster.with_key(subject.key):
                         self._settle(latest, running)
         cutoff = self._clock.now() - self._settings.events
@@ -48,11 +48,20 @@ class Retention:
 
     def _settle(self, subject: Subject, running: float) -> None:
         if self._list.standing(subject) is not Standing.EXPIRED:
-            self._list.commit(replace(subject, lapsed_at=None), RETENTION, Action.REVIVE)
+            self._list.lapse(subject, None, RETENTION)
         elif subject.lapsed_at is None:
-            self._list.commit(replace(subject, lapsed_at=running), RETENTION, Action.EXPIRE)
-        elif running - subject.lapsed_at >= self._settings.grace.total_seconds():
-            self._list.forget(subject.id, RETENTION)
+            self._list.lapse(subject, running, RETENTION)
+        elif self._due(subject, running) and self._may_erase():
+            self._list.ledger.turn(lambda: self._erase(subject.id, running))
+
+    def _erase(self, subject_id: str, running: float) -> None:
+        """Another node may just have renewed or erased them."""
+        if (subject := self._list.roster.find(subject_id)) and self._due(subject, running):
+            self._list.forget(subject_id, RETENTION)
+
+    def _due(self, subject: Subject, running: float) -> bool:
+        grace = self._settings.grace.total_seconds()
+        return subject.lapsed_at is not None and running - subject.lapsed_at >= grace
 
     def _warn(self) -> None:
         expiring = self._list.census()[Standing.EXPIRING]

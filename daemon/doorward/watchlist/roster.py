@@ -57,10 +57,13 @@ class Roster:
         with self._lock:
             return self._by_name.get(fold(name))
 
-    def get(self, subject_id: str) -> Subject:
+    def find(self, subject_id: str) -> Subject | None:
         with self._lock:
-            if subject := self._by_id.get(subject_id):
-                return subject
+            return self._by_id.get(subject_id)
+
+    def get(self, subject_id: str) -> Subject:
+        if subject := self.find(subject_id):
+            return subject
         raise NotFound("There is no subject with that id. `doorward list` shows who is listed.")
 
     def page(self, query: Query, after: Place | None, size: int) -> Page:

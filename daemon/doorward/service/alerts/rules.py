@@ -18,7 +18,9 @@ class Rules:
     settings: AlertsConfig
     rules: Sequence[RuleConfig]
 
-    def hush(self, subject: Subject, camera: str, seen: datetime) -> Hush | None:
+    def hush(
+        self, subject: Subject, camera: str, seen: datetime, *, pooled: bool = False
+    ) -> Hush | None:
         """Why this match is no alert, or None if it is one."""
         local = seen.astimezone(self.settings.zone())
         rules = self.rules or [RuleConfig()]
@@ -28,7 +30,7 @@ class Rules:
         if self.log.pauses(seen, subject.id):
             return Hush.PAUSED
         quiet = self.settings.quiet_seconds if rule.quiet_seconds is None else rule.quiet_seconds
-        last = self.log.last_alerted(subject.id, camera)
+        last = self.log.last_alerted(subject.id, camera, any_node=pooled)
         # Both ways, so that an alert stamped by a clock that ran ahead silences nothing.
         return Hush.QUIET if last and abs(seen - last) < timedelta(seconds=quiet) else None
 

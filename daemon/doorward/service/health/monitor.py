@@ -3,6 +3,7 @@
 import logging
 import shutil
 import threading
+from collections.abc import Callable
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -43,7 +44,7 @@ _FILLING = Trouble("filling", f"Under {LEAST_FREE_BYTES // 10**6} MB is free: ma
 
 
 class Part(NamedTuple):
-    topic: str  # camera, output, machine, disk, storage or list.
+    topic: str  # camera, output, machine, disk, storage, list or cluster.
     name: str = ""
 
 
@@ -57,12 +58,14 @@ class Monitor:
         outputs: Outputs,
         recorder: Recorder,
         state_folder: Path,
+        cluster_trouble: Callable[[], str] = str,
     ) -> None:
         self._list = watchlist
         self._cameras = cameras
         self._outputs = outputs
         self._recorder = recorder
         self._folder = state_folder
+        self._cluster_trouble = cluster_trouble
         self._clock = watchlist.clock
         self._log = watchlist.store.events
         self._conditions: dict[CameraWorker, Condition] = {}
@@ -94,8 +97,8 @@ class Monitor:
         self.timeline.note(states, self._clock.now())
 
     def all_well(self) -> bool:
-        """Entries that are due for renewal do not stop anyone being seen."""
-        return all(part.topic == "list" for part in self.troubles)
+        """Neither entries that are due for renewal nor a split cluster stop anyone being seen."""
+        return all(part.topic in ("list", "cluster") for part in self.troubles)
 
     def blind(self, camera: str) -> bool:
         trouble = self.troubles.get(Part("camera", camera))
@@ -115,7 +118,9 @@ class Monitor:
         self._conditions = {each: self._conditions.get(each) or Condition() for each in workers}
         overloaded = any(each.status.state is CameraState.DEGRADED for each in workers)
         filling = shutil.disk_usage(self._folder).free < LEAST_FREE_BYTES
+        split = self._cluster_trouble()
         seen = {
+            Part("cluster"): Trouble("failing", split, 15) if split else None,
             Part("machine"): _OVERLOADED if overloaded else None,
             Part("disk"): _FILLING if filling else None,
             Part("storage"): Trouble("failing", fault) if fault else None,

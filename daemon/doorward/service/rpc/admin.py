@@ -13,6 +13,7 @@ from doorward.service.alerts.settings import MqttConfig
 from doorward.service.audit_file import as_csv, as_json_lines
 from doorward.service.rpc.caller import caller, origin
 from doorward.service.rpc.cameras import CameraService
+from doorward.service.rpc.cluster import cluster_message
 from doorward.service.rpc.messages import (
     Context,
     page_size,
@@ -21,7 +22,7 @@ from doorward.service.rpc.messages import (
     timestamp,
 )
 from doorward.service.status import VERSION, Status
-from doorward.store.audit import Action, AuditEntry
+from doorward.store.audit import Action, Line
 from doorward.store.refusals import InvalidField
 from doorward.store.tokens import Kind, Role, Token
 from doorward.v1 import access_pb2
@@ -145,12 +146,13 @@ class AdminService(AdminServiceServicer):
             cameras=self._cameras.messages(),
             healthy=not status.faults(),
             notices=status.notices(census),
-            log_id=events.log_id,
+            log_id=events.log_id(),
             last_sequence=events.span()[1],
             metrics_address=status.addresses.metrics,
             console_url=status.addresses.console,
             listen_address=status.addresses.listen,
             outputs=map(_output_message, status.outputs),
+            cluster=cluster_message(status.node, events) if status.node else None,
         )
 
 
@@ -193,7 +195,7 @@ def _token_message(token: Token) -> pb.Token:
     )
 
 
-def _entry_message(entry: AuditEntry) -> pb.AuditEntry:
+def _entry_message(entry: Line) -> pb.AuditEntry:
     return pb.AuditEntry(
         sequence=entry.sequence,
         time=timestamp(entry.time),
@@ -202,4 +204,5 @@ def _entry_message(entry: AuditEntry) -> pb.AuditEntry:
         subject_id=entry.subject_id,
         subject_name=entry.subject_name,
         targets=entry.targets,
+        node=entry.node,
     )

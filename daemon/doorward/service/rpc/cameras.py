@@ -3,14 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from doorward.errors import DoorwardError
+from doorward.media.address import CameraAddress
 from doorward.media.connection import CameraDown
 from doorward.service.camera import Camera
 from doorward.service.camera_settings import SOURCE_FIELDS, VIEW_FIELDS
 from doorward.service.cameras import Cameras
+from doorward.service.config import CameraConfig
 from doorward.service.plain_words import ADVICE
 from doorward.service.rpc.caller import origin
+from doorward.service.rpc.cluster import camera_reports, state_message
 from doorward.service.rpc.messages import (
     Context,
     box_message,
@@ -18,6 +22,7 @@ from doorward.service.rpc.messages import (
     reduced_jpeg,
     timestamp,
 )
+from doorward.store.audit import Origin
 from doorward.store.coverage import KEPT
 from doorward.store.records import Verdict
 from doorward.store.refusals import InvalidField, LimitReached
@@ -25,16 +30,22 @@ from doorward.v1 import cameras_pb2 as pb
 from doorward.v1.cameras_pb2_grpc import CameraServiceServicer
 from doorward.watchlist.watchlist import WatchList
 
+if TYPE_CHECKING:
+    from doorward.service.cluster.node import Node
+    from doorward.service.cluster.pool import Pool
+
 MAX_PREVIEWS = 100
 MOST_GAPS = 500
 PREVIEW_SECONDS = 0.2
 USUAL_SIDE, LONGEST_SIDE = 640, 1920
 
 _EDITABLE = (*SOURCE_FIELDS, *VIEW_FIELDS)
+_UNPLACED = pb.Camera(state=pb.CAMERA_STATE_CONNECTING, reason="No node has taken it yet.")
 
 
 class CameraService(CameraServiceServicer):
-    def __init__(self, cameras: Cameras, watchlist: WatchList) -> None:
+    def __init__(self, cameras: Cameras, node: "Node | None", watchlist: WatchList) -> None:
+        self._node = node
         self._cameras = cameras
         self._list = watchlist
         self._previews = 0
@@ -43,27 +54,27 @@ class CameraService(CameraServiceServicer):
     async def ListCameras(
         self, request: pb.ListCamerasRequest, context: Context
     ) -> pb.ListCamerasResponse:
-        return pb.ListCamerasResponse(cameras=await asyncio.to_thread(self.messages))
+        return pb.ListCamerasResponse(cameras=await asyncio.to_thread(self._listed))
 
     async def CreateCamera(
         self, request: pb.CreateCameraRequest, context: Context
     ) -> pb.CreateCameraResponse:
-        values, asker = _values(request.camera), origin(request.request_id)
-        camera = await asyncio.to_thread(self._cameras.add, request.camera.name, values, asker)
-        return pb.CreateCameraResponse(camera=await asyncio.to_thread(self._message, camera))
+        camera = await asyncio.to_thread(self._create, request.camera, origin(request.request_id))
+        return pb.CreateCameraResponse(camera=camera)
 
     async def UpdateCamera(
         self, request: pb.UpdateCameraRequest, context: Context
     ) -> pb.UpdateCameraResponse:
         changes = _values(request.camera, request.update_mask.paths)
-        asker = origin(request.request_id)
-        camera = await asyncio.to_thread(self._cameras.update, request.camera.name, changes, asker)
-        return pb.UpdateCameraResponse(camera=await asyncio.to_thread(self._message, camera))
+        name, asker = request.camera.name, origin(request.request_id)
+        await asyncio.to_thread(self._keeper(name).update, name, changes, asker)
+        return pb.UpdateCameraResponse(camera=await asyncio.to_thread(self._named, name))
 
     async def DeleteCamera(
         self, request: pb.DeleteCameraRequest, context: Context
     ) -> pb.DeleteCameraResponse:
-        await asyncio.to_thread(self._cameras.remove, request.name, origin(request.request_id))
+        remove = self._keeper(request.name).remove
+        await asyncio.to_thread(remove, request.name, origin(request.request_id))
         return pb.DeleteCameraResponse()
 
     async def TestCamera(
@@ -83,7 +94,7 @@ class CameraService(CameraServiceServicer):
         self._previews += 1
         try:
             while True:
-                view = await asyncio.to_thread(self._view, self._cameras.get(request.name), side)
+                view = await asyncio.to_thread(self._view, self._watched(request.name), side)
                 yield view
                 await asyncio.sleep(PREVIEW_SECONDS if view.image else 1)
         finally:
@@ -100,8 +111,57 @@ class CameraService(CameraServiceServicer):
         )
 
     def messages(self) -> list[pb.Camera]:
-        """It reads the disk."""
+        """The cameras that this machine watches. It reads the disk."""
         return [*map(self._message, self._cameras)]
+
+    def _listed(self) -> list[pb.Camera]:
+        return [*self.messages(), *self._elsewhere().values()]
+
+    def _elsewhere(self) -> dict[str, pb.Camera]:
+        """The pooled cameras that this machine does not watch, by name."""
+        if not self._node:
+            return {}
+        peers = (peer for peer in self._node.peers if peer.up)
+        reports = {
+            each.name: each for peer in peers for each in camera_reports(peer) if each.pooled
+        }
+        here, cameras = {camera.name for camera in self._cameras}, {}
+        for name, config in self._node.pool.configs.items():
+            if name not in here:
+                cameras[name] = self._settings(config, pooled=True)
+                cameras[name].MergeFrom(reports.get(name, _UNPLACED))
+        return cameras
+
+    def _keeper(self, name: str) -> "Cameras | Pool":
+        own = any(camera.name == name and not camera.pooled for camera in self._cameras)
+        return self._node.pool if self._node and not own else self._cameras
+
+    def _named(self, name: str) -> pb.Camera:
+        if self._node:  # So that a change to a pooled camera is in force by the time of the answer.
+            self._node.share_out()
+        return self._elsewhere().get(name) or self._message(self._cameras.get(name))
+
+    def _watched(self, name: str) -> Camera:
+        here = any(camera.name == name for camera in self._cameras)
+        if not here and (camera := self._elsewhere().get(name)):
+            raise DoorwardError(
+                f'The node "{camera.node}" watches this camera: open its console to see the video.'
+                if camera.node
+                else camera.reason
+            )
+        return self._cameras.get(name)
+
+    def _create(self, camera: pb.Camera, asker: Origin) -> pb.Camera:
+        name = camera.name.strip()
+        if not camera.pooled:
+            if self._node:
+                self._node.pool.refuse_twin(name)
+            self._cameras.add(name, _values(camera), asker)
+        elif self._node:
+            self._node.pool.add(name, _values(camera), asker)
+        else:
+            raise InvalidField("Only a cluster has pooled cameras: leave `pooled` unset.")
+        return self._named(name)
 
     def _gaps(self, camera: str, since: datetime) -> pb.CameraGaps:
         first, gaps = self._list.store.coverage.gaps(camera, since)
@@ -119,7 +179,8 @@ class CameraService(CameraServiceServicer):
 
     def _test(self, camera: pb.Camera) -> pb.TestCameraResponse:
         try:
-            frame = self._cameras.test(camera.name, _values(camera))
+            pooled = self._node.pool.configs.get(camera.name) if self._node else None
+            frame = self._cameras.test(camera.name, _values(camera), pooled)
         except CameraDown as error:
             return pb.TestCameraResponse(reason=str(error))
         _, _, width, height = frame.bounds
@@ -128,7 +189,9 @@ class CameraService(CameraServiceServicer):
 
     def _view(self, camera: Camera, side: int) -> pb.PreviewCameraResponse:
         worker = camera.worker
-        view = pb.PreviewCameraResponse(state=_state(camera), reason=worker.status.reason)
+        view = pb.PreviewCameraResponse(
+            state=state_message(worker.status.state), reason=worker.status.reason
+        )
         frame, faces = worker.latest_frame, worker.analyser.faces
         if frame is None:
             return view
@@ -142,21 +205,31 @@ class CameraService(CameraServiceServicer):
                 shown.flaw, shown.advice = face.flaw, ADVICE[face.flaw]
         return view
 
-    def _message(self, camera: Camera) -> pb.Camera:
-        status, tally, settings = camera.worker.status, camera.tally, camera.settings
-        fixed, visits = self._cameras.fixed_fields(camera.name), max(tally.visits, 1)
-        verdicts = self._list.store.events.verdicts_at(camera.name)
+    def _settings(self, config: CameraConfig, *, pooled: bool) -> pb.Camera:
+        settings = self._cameras.analysis_settings(config)
+        fixed = self._cameras.fixed_fields(config.name)
         return pb.Camera(
-            name=camera.name,
-            url=str(camera.address),
-            transport=camera.config.transport,
-            rotate=camera.config.rotate,
+            name=config.name,
+            url=str(CameraAddress(config.url)),
+            transport=config.transport,
+            ca_pem=config.ca_pem,
+            rotate=config.rotate,
             false_alert_rate=settings.false_alert_rate,
             min_face=settings.min_face,
             zone=[pb.Point(x=x, y=y) for x, y in settings.zone],
             configured=bool(fixed),
             fixed_fields=fixed,
-            state=_state(camera),
+            pooled=pooled,
+        )
+
+    def _message(self, camera: Camera) -> pb.Camera:
+        status, tally, visits = camera.worker.status, camera.tally, max(camera.tally.visits, 1)
+        verdicts = self._list.store.events.verdicts_at(camera.name)
+        message = self._settings(camera.config, pooled=camera.pooled)
+        activity = pb.Camera(
+            url=str(camera.address),
+            node=self._list.store.events.node,
+            state=state_message(status.state),
             reason=status.reason,
             width=status.width,
             height=status.height,
@@ -173,10 +246,8 @@ class CameraService(CameraServiceServicer):
             matches_reviewed=verdicts.total(),
             rejected_share=verdicts[Verdict.REJECTED] / max(verdicts.total(), 1),
         )
-
-
-def _state(camera: Camera) -> pb.CameraState.ValueType:
-    return pb.CameraState.Value(f"CAMERA_STATE_{camera.worker.status.state.name}")
+        message.MergeFrom(activity)
+        return message
 
 
 def _values(camera: pb.Camera, mask: Iterable[str] = ()) -> dict[str, Any]:

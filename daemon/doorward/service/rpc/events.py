@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
-from doorward.clock import Clock
 from doorward.service.feed import Feed
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.caller import origin
@@ -19,7 +19,7 @@ from doorward.service.rpc.messages import (
     read_sequence_token,
     read_time,
 )
-from doorward.store.events import MatchQuery
+from doorward.store.events import CursorLost, MatchQuery, Scope
 from doorward.store.records import Event, Match, Verdict
 from doorward.store.refusals import InvalidField, LimitReached
 from doorward.v1 import HEARTBEAT_SECONDS
@@ -29,19 +29,26 @@ from doorward.watchlist.reviews import review
 from doorward.watchlist.texts import checked, fold
 from doorward.watchlist.watchlist import WatchList
 
+if TYPE_CHECKING:
+    from doorward.service.cluster.node import Node
+
 MAX_SUBSCRIBERS = 500
 LONGEST_PAUSE = timedelta(days=7)
 
 _VERDICTS = {number: verdict for verdict, number in VERDICTS.items()}
+_SCOPES = {pb.EVENT_SCOPE_CLUSTER: Scope.CLUSTER, pb.EVENT_SCOPE_ARRIVED: Scope.ARRIVED}
 
 
 class EventService(EventServiceServicer):
-    def __init__(self, watchlist: WatchList, feed: Feed, metrics: Metrics, clock: Clock) -> None:
+    def __init__(
+        self, watchlist: WatchList, feed: Feed, node: "Node | None", metrics: Metrics
+    ) -> None:
         self._list = watchlist
         self._log = watchlist.store.events
         self._feed = feed
         self._metrics = metrics
-        self._clock = clock
+        self._node = node
+        self._clock = watchlist.clock
         self._subscribers = 0
         metrics.subscribers.set_function(lambda: self._subscribers)
 
@@ -51,11 +58,19 @@ class EventService(EventServiceServicer):
         if self._subscribers >= MAX_SUBSCRIBERS:
             raise LimitReached(f"There are already {MAX_SUBSCRIBERS} subscribers: close one first.")
         after = request.after_sequence if request.HasField("after_sequence") else None
-        cursor = self._feed.start(after, request.log_id)
+        scope = _SCOPES.get(request.scope, Scope.NODE)
+        if scope is Scope.CLUSTER:
+            if self._node:
+                await self._node.catch_up_with_stream()
+            else:  # A single machine's own events are all that there are.
+                scope = Scope.NODE
+        log_id, cursor = self._log.log_id(scope), self._feed.start(after, request.log_id, scope)
         self._subscribers += 1
         try:
-            yield self._heartbeat(cursor)
-            async for response in self._responses(request, cursor):
+            async for response in self._responses(request, scope, cursor):
+                if scope is Scope.CLUSTER and self._log.log_id(scope) != log_id:
+                    raise CursorLost("The cluster's log has begun afresh. Start after 0.")
+                response.log_id = log_id
                 yield response
         finally:
             self._subscribers -= 1
@@ -123,10 +138,13 @@ class EventService(EventServiceServicer):
         return pb.ListPausesResponse(pauses=(event_message(event).pause for event in events))
 
     async def _responses(
-        self, request: pb.WatchEventsRequest, cursor: int
+        self, request: pb.WatchEventsRequest, scope: Scope, cursor: int
     ) -> AsyncIterator[pb.WatchEventsResponse]:
         wanted, last_sent, live = _filter(request), self._clock.monotonic(), False
-        async for event in self._feed.follow(cursor, crops=request.include_crops):
+        yield _heartbeat(cursor)
+        async for event in self._feed.follow(cursor, scope, crops=request.include_crops):
+            if self._node and scope is Scope.CLUSTER:
+                self._node.check_stream()
             if event:
                 cursor = event.sequence
             elif request.stop_at_newest:
@@ -134,18 +152,18 @@ class EventService(EventServiceServicer):
             else:
                 live = True
             if event and wanted(event):
-                yield pb.WatchEventsResponse(log_id=self._log.log_id, event=event_message(event))
+                yield pb.WatchEventsResponse(event=event_message(event))
                 last_sent = self._clock.monotonic()
-                if live and isinstance(event.detail, Match):
+                if live and isinstance(event.detail, Match) and event.node == self._log.node:
                     waited = self._clock.now() - event.detail.frame_time
                     self._metrics.delivery.observe(waited.total_seconds())
             elif self._clock.monotonic() - last_sent >= HEARTBEAT_SECONDS:
-                yield self._heartbeat(cursor)
+                yield _heartbeat(cursor)
                 last_sent = self._clock.monotonic()
 
-    def _heartbeat(self, cursor: int) -> pb.WatchEventsResponse:
-        heartbeat = pb.Heartbeat(sequence=cursor)
-        return pb.WatchEventsResponse(log_id=self._log.log_id, heartbeat=heartbeat)
+
+def _heartbeat(cursor: int) -> pb.WatchEventsResponse:
+    return pb.WatchEventsResponse(heartbeat=pb.Heartbeat(sequence=cursor))
 
 
 def _filter(request: pb.WatchEventsRequest) -> Callable[[Event], bool]:

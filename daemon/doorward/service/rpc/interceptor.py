@@ -14,6 +14,7 @@ from doorward.faces.portrait import UnusablePhoto
 from doorward.matching.gallery import ListFull
 from doorward.media.photos import UnreadablePhoto
 from doorward.service.access import NotSignedIn
+from doorward.service.cluster.contact import CutOff
 from doorward.service.feed import ShuttingDown
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.caller import caller
@@ -44,6 +45,7 @@ _REFUSALS = {
     ListFull: (StatusCode.RESOURCE_EXHAUSTED, pb.REFUSAL_REASON_LIMIT_REACHED),
     CursorLost: (StatusCode.OUT_OF_RANGE, pb.REFUSAL_REASON_CURSOR_LOST),
     StorageFailed: (StatusCode.UNAVAILABLE, pb.REFUSAL_REASON_STORAGE_FAILED),
+    CutOff: (StatusCode.UNAVAILABLE, pb.REFUSAL_REASON_CUT_OFF),
     NotSignedIn: (StatusCode.UNAUTHENTICATED, pb.REFUSAL_REASON_NOT_SIGNED_IN),
     NotAllowed: (StatusCode.PERMISSION_DENIED, pb.REFUSAL_REASON_NOT_ALLOWED),
     DoorwardError: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_UNSPECIFIED),

@@ -51,9 +51,8 @@ _OPTIONS = [
 class RpcServer:
     """TCP has a server of its own, so nothing that a caller sends can make them local."""
 
-    def __init__(self, status: Status, metrics: Metrics, clock: Clock) -> None:
+    def __init__(self, status: Status, access: Access, metrics: Metrics, clock: Clock) -> None:
         watchlist, config = status.watchlist, status.config
-        access = Access(watchlist.store, clock)
         self._config = config
         self._addresses = status.addresses
         self._metrics = metrics
@@ -63,9 +62,9 @@ class RpcServer:
         self._feed = Feed(watchlist.store.events)
         self._health = health.aio.HealthServicer()
         self._healthy: bool | None = None
-        self._cameras = CameraService(status.cameras, watchlist)
+        self._cameras = CameraService(status.cameras, status.node, watchlist)
         self._admin = AdminService(status, access, self._cameras)
-        self._events = EventService(watchlist, self._feed, metrics, clock)
+        self._events = EventService(watchlist, self._feed, status.node, metrics)
         self._sessions = SessionService(access)
         self._list = WatchListService(watchlist, status.cameras, self._workers, metrics)
 

@@ -208,7 +208,7 @@ class WatchListService(WatchListServiceServicer):
     def _identify(self, image: bytes, author: str) -> list[pb.IdentifiedFace]:
         index = self._list.index
         # A new analyser each time, so that nothing is learnt from the people in the photo.
-        analyser = PhotoAnalyser(index.profile, index.gallery, self._cameras.photo_settings())
+        analyser = PhotoAnalyser(index.profile, index.gallery, self._cameras.analysis_settings())
         faces = []
         for sighting in analyser.analyse(decode_photo(image)):
             face = pb.IdentifiedFace(

@@ -1,0 +1,140 @@
+"""Publishes this node's events, and logs every node's in the order that JetStream gave them."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import takewhile
+
+from msgspec.structs import replace
+from nats.js.api import StreamInfo
+
+from doorward.clock import Clock
+from doorward.service.cluster.broker import BATCH, Broker, Message, together
+from doorward.service.cluster.contact import Contact
+from doorward.service.cluster.ledger import SECOND_LOOK_SECONDS, SharedLedger, place_of
+from doorward.service.cluster.streams import EVENTS_GREW, Stream, decode, encode
+from doorward.service.cluster.vault import lock, unlock
+from doorward.store.membership import Place
+from doorward.store.records import Erasure, Happening, Match, Review, Verdict
+from doorward.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_NOBODY = "_"  # In place of a subject's id, for an event that is not sealed.
+
+
+class Relay:
+    """One thread calls its methods. Any may read the rest."""
+
+    def __init__(
+        self, store: Store, broker: Broker, ledger: SharedLedger, contact: Contact, clock: Clock
+    ) -> None:
+        self.contact = contact
+        self.place = store.membership.place("events")
+        self.last = 0  # The stream's newest position, when it was last asked.
+        self.current_at = -float("inf")  # Whatever was published by this time has been logged.
+        self._store = store
+        self._broker = broker
+        self._ledger = ledger
+        self._clock = clock
+
+    def exchange(self, stopping: threading.Event) -> None:
+        """Reading comes first: it shows which events did get through before a failure."""
+        sent: list[Happening] = []
+        while not stopping.is_set():
+            self._receive(stopping)
+            if not self._store.exchange.unpublished(1) or not self._ledger.merged.is_set():
+                return
+            self._ledger.catch_up()  # So that nothing is published of someone who is erased.
+            batch = self._store.exchange.unpublished(BATCH)
+            # Matches go together. Anything else goes alone, or it might overtake its match.
+            batch = [*takewhile(lambda each: isinstance(each.detail, Match), batch)] or batch[:1]
+            if batch == sent:
+                return
+            self._broker.run(together(map(self._publish, sent := batch)))
+            self._broker.ring(EVENTS_GREW)
+
+    def _receive(self, stopping: threading.Event) -> None:
+        began = self._clock.monotonic()
+        if not (info := self._intact()):
+            time.sleep(SECOND_LOOK_SECONDS)
+            if not (info := self._intact()):
+                self._start_over()
+                return
+        self.last, gone = info.state.last_seq, info.state.first_seq - 1
+        if gone > self.place.position and self._has_aged(info):
+            self._store.exchange.missed_through(gone)
+        while messages := self._broker.run(
+            self._broker.read(Stream.EVENTS, max(self.place.position, gone), self.last)
+        ):
+            if stopping.is_set():
+                return
+            self._store.exchange.take_in(self._opened(messages), place_of(messages[-1]))
+            self.place = place_of(messages[-1])
+        self.last, self.current_at = self.place.position, began
+
+    def _intact(self) -> StreamInfo | None:
+        info = self._broker.run(self._broker.info(Stream.EVENTS))
+        read = self._broker.run(self._broker.at(Stream.EVENTS, self.place.position))
+        same = read is None or place_of(read) == self.place
+        return info if same and info.state.last_seq >= self.place.position else None
+
+    def _has_aged(self, info: StreamInfo) -> bool:
+        """In a younger stream, what is missing was erased, and leaves no gap."""
+        age = timedelta(seconds=info.config.max_age or 0)
+        return not info.created or info.created + age < self._clock.now()
+
+    def _start_over(self) -> None:
+        """Positions will be given out twice, so subscribers must learn that the log is new."""
+        self._ledger.merging_turn(lambda: self._ledger.commit(self._ledger.new_log()))
+        log.warning("The NATS servers have lost events, so this node's are published again")
+        self._store.membership.forget_events()
+        self.place = Place()
+
+    def _opened(self, messages: Sequence[Message]) -> dict[int, Happening]:
+        """By position, less those on subjects who have been erased."""
+        owners = {_owner(message) for message in messages}
+        if not all(map(self._store.membership.has, owners)):
+            self._ledger.catch_up()  # An event must not come before its enrolment or erasure.
+            if not all(map(self._accounted_for, owners)):
+                time.sleep(SECOND_LOOK_SECONDS)
+                self._ledger.catch_up()
+        opened = self._broker.run(together(map(self._open, messages)))
+        pairs = zip(messages, opened, strict=True)
+        return {message.position: happening for message, happening in pairs if happening}
+
+    def _accounted_for(self, owner: str) -> bool:
+        store = self._store
+        return owner == _NOBODY or store.membership.has(owner) or store.audit.has_erased(owner)
+
+    async def _open(self, message: Message) -> Happening | None:
+        if (owner := _owner(message)) == _NOBODY:
+            return decode(message.data, Happening)  # type: ignore[no-any-return]
+        seal = self._store.membership.seal(owner)
+        happening: Happening | None = unlock(seal, message.data, Happening) if seal else None
+        wants_crop = happening and isinstance(happening.detail, Match)
+        if seal and happening and wants_crop and not self._store.exchange.holds(happening.id):
+            crop = await self._broker.last(Stream.CROPS, Stream.CROPS.subject(owner, happening.id))
+            return replace(happening, crop=crop and unlock(seal, crop.data, bytes))
+        return happening
+
+    async def _publish(self, happening: Happening) -> None:
+        owner, detail = happening.subject_id, happening.detail
+        if not owner or isinstance(detail, Erasure):
+            owner, data = _NOBODY, encode(happening)
+        elif seal := self._store.membership.seal(owner):
+            data = lock(seal, replace(happening, crop=None))
+            if happening.crop:  # Apart from its match, so that it can be erased alone.
+                subject = Stream.CROPS.subject(owner, happening.id)
+                await self._broker.publish(subject, lock(seal, happening.crop), once=happening.id)
+            if isinstance(detail, Review) and detail.verdict is Verdict.REJECTED:
+                await self._broker.erase(Stream.CROPS, Stream.CROPS.subject(owner, detail.match_id))
+        else:
+            return
+        await self._broker.publish(Stream.EVENTS.subject(owner), data, once=happening.id)
+
+
+def _owner(message: Message) -> str:
+    return message.subject.rpartition(".")[2]

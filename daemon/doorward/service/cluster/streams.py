@@ -1,0 +1,106 @@
+"""What lies where in JetStream, and in which form. docs/cluster.md has the same as a table."""
+
+from enum import Enum
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from doorward.errors import DoorwardError
+from doorward.store.changes import (
+    CameraUnpooled,
+    Change,
+    PhotoDeleted,
+    Removal,
+    SubjectErased,
+    SubjectsRenewed,
+    TokenCreated,
+    TokenRevoked,
+)
+from doorward.store.templates import read_vector, vector_bytes
+
+FORMAT = 1  # Of all the streams. It stands in their first message.
+
+# Plain NATS subjects, which are never stored.
+LIST_GREW, EVENTS_GREW = "doorward.news.list", "doorward.news.events"
+TURN_WANTED = "doorward.news.turn"
+SEAL_WANTED = "doorward.ask"
+
+
+class Stream(Enum):
+    LIST = "list"  # Each change, in order. Nothing is ever deleted, and nothing describes anyone.
+    PARCELS = "parcels"  # By owner and id: the names, photos and addresses that changes refer to.
+    EVENTS = "events"  # By subject.
+    CROPS = "crops"  # By subject and match.
+    SEALS = "seals"  # By owner and fingerprint: the keys to the three above.
+    LEASES = "leases"  # By node.
+
+    @property
+    def title(self) -> str:
+        return f"DOORWARD_{self.name}"
+
+    @property
+    def in_memory(self) -> bool:
+        return self in (Stream.SEALS, Stream.LEASES)
+
+    def subject(self, *words: str) -> str:
+        return ".".join(["doorward", self.value, *words])
+
+
+class Founded(Change, frozen=True, tag="founded"):
+    """The first change. It comes again if the events' positions have had to start afresh."""
+
+    format: int
+    cluster_id: str
+    log_id: str
+
+
+class Noted(Change, frozen=True, tag="noted"):
+    """Entries in the audit trail that changed nothing shared."""
+
+
+class Discarded(Removal, frozen=True, tag="discarded"):
+    """Parcels were sent for a subject or a camera that never came to be."""
+
+
+class Sealed(Change, frozen=True, tag="sealed"):
+    """Stands in for a change that describes a subject or a camera, its `owner`."""
+
+    owner: str
+    fingerprint: str  # Of the seal.
+    parcel: int  # The position of the change itself, less its photos.
+    photos: dict[str, int]  # The position of each, by id.
+
+
+Published = (
+    Founded
+    | Noted
+    | Sealed
+    | SubjectsRenewed
+    | TokenCreated
+    | SubjectErased
+    | PhotoDeleted
+    | TokenRevoked
+    | CameraUnpooled
+    | Discarded
+)
+
+
+class UnknownFormat(DoorwardError):
+    def __init__(self) -> None:
+        super().__init__("The cluster holds what this release cannot read: upgrade doorward here.")
+
+
+def encode(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=vector_bytes)
+
+
+def decode(data: bytes, kind: Any) -> Any:
+    try:
+        return msgspec.msgpack.decode(data, type=kind, dec_hook=_template)
+    except msgspec.DecodeError:
+        raise UnknownFormat from None
+
+
+def _template(_: type, vector: bytes) -> np.ndarray:
+    return read_vector(vector)

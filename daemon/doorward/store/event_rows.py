@@ -1,0 +1,86 @@
+"""Between events and their rows."""
+
+from sqlite3 import Connection
+from typing import Any
+
+import msgspec
+
+from doorward.store.database import from_micros, to_micros
+from doorward.store.records import Detail, Event, Happening, Match, Review, Taking, Verdict
+
+# The order in which all nodes agree that events happened. Those not yet published come last.
+AGREED_ORDER = "position NULLS LAST, sequence"
+
+_decode_detail = msgspec.json.Decoder(Detail).decode
+_decode_review = msgspec.json.Decoder(Review).decode
+
+
+def insert_event(transaction: Connection, happening: Happening, *, local: bool) -> None:
+    """A review or a taking is as `local` as its match. An event that is there already stays."""
+    id_, time, node, camera, subject_id, detail, crop = msgspec.structs.astuple(happening)
+    transaction.execute(
+        "INSERT INTO events (id, time, node, camera, subject_id, crop, kind, detail, alert, "
+        "verdict, match_id, local) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, "
+        "ifnull((SELECT local FROM events WHERE id = ?11), ?12)) ON CONFLICT DO NOTHING",
+        (
+            *(id_, to_micros(time), node, camera, subject_id, crop),
+            detail.__struct_config__.tag,
+            msgspec.json.encode(detail),
+            isinstance(detail, Match) and not detail.hush,
+            Verdict.UNREVIEWED.value if isinstance(detail, Match) else None,
+            detail.match_id if isinstance(detail, Review | Taking) else None,
+            local,
+        ),
+    )
+
+
+def settle_match(transaction: Connection, match_id: str) -> None:
+    """The first to take or review a match keeps it, and the last verdict stands."""
+    said = select_events(transaction, f"match_id = ? ORDER BY {AGREED_ORDER}", [match_id])
+    for event in said:
+        if isinstance(event.detail, Review):
+            set_verdict(transaction, match_id, event.detail.verdict, review=event.sequence)
+    if said and isinstance(first := said[0].detail, Review | Taking):
+        transaction.execute("UPDATE events SET taken_by = ? WHERE id = ?", (first.author, match_id))
+
+
+def set_verdict(
+    transaction: Connection, match_id: str, verdict: Verdict, *, review: int | None
+) -> None:
+    transaction.execute(
+        "UPDATE events SET verdict = ?1, review = ?2, crop = iif(?1 = 'rejected', NULL, crop) "
+        "WHERE id = ?3",
+        (verdict.value, review, match_id),
+    )
+
+
+def newest_sequence(connection: Connection) -> int:
+    """The highest that any event has had, erased or not."""
+    row = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+    return row[0] if row else 0
+
+
+def select_events(
+    connection: Connection,
+    condition: str,
+    values: list[object],
+    crops: bool = False,
+    numbered_by: str = "sequence",
+) -> list[Event]:
+    rows = connection.execute(
+        f"""SELECT {numbered_by}, events.id, time, node, camera, subject_id, ifnull(name, ''),
+                   ifnull(category, ''), verdict, detail, {"crop" if crops else "NULL"},
+                   (SELECT detail FROM events AS reviews WHERE reviews.sequence = events.review),
+                   ifnull(taken_by, '')
+            FROM events LEFT JOIN subjects ON subjects.id = subject_id WHERE {condition}""",
+        values,
+    )
+    return [_event(*row) for row in rows]
+
+
+def _event(sequence: int, id_: str, time: int, *columns: Any) -> Event:
+    node, camera, subject_id, name, category, verdict, detail, crop, review, taker = columns
+    verdict, detail = verdict and Verdict(verdict), _decode_detail(detail)
+    when, review = from_micros(time), review and _decode_review(review)
+    subject = subject_id, name, category
+    return Event(sequence, id_, when, node, camera, *subject, verdict, detail, crop, review, taker)

@@ -1,0 +1,71 @@
+"""The event log's dealings with a cluster: what it has yet to publish, and what it is sent."""
+
+from collections.abc import Mapping
+from sqlite3 import Connection
+
+from doorward.store.database import Database
+from doorward.store.event_rows import insert_event, select_events, settle_match
+from doorward.store.events import EventLog
+from doorward.store.facts import read_fact, write_fact
+from doorward.store.membership import Place, save_place
+from doorward.store.records import Erasure, Happening, Pause, Review, Taking, Verdict
+
+
+class Exchange:
+    def __init__(self, database: Database, events: EventLog) -> None:
+        self._database = database
+        self._events = events
+
+    def unpublished(self, limit: int) -> list[Happening]:
+        """Oldest first. An event stays among them until it has been read back from the stream."""
+        with self._database.read() as view:
+            condition = "position IS NULL ORDER BY sequence LIMIT ?"
+            events = select_events(view, condition, [limit], crops=True)
+        fields = Happening.__struct_fields__
+        return [Happening(*(getattr(event, field) for field in fields)) for event in events]
+
+    def backlog(self) -> int:
+        with self._database.read() as view:
+            query = "SELECT count(*) FROM events WHERE position IS NULL"
+            return int(view.execute(query).fetchone()[0])
+
+    def holds(self, event_id: str) -> bool:
+        with self._database.read() as view:
+            return _exists(view, "events", event_id)
+
+    def take_in(self, happenings: Mapping[int, Happening], place: Place) -> None:
+        """Log what the stream holds at these positions, all of it up to `place`."""
+        rejected = False
+        with self._database.write() as transaction:
+            for position, happening in happenings.items():
+                subject_id, detail = happening.subject_id, happening.detail
+                erasure = isinstance(detail, Erasure)
+                if subject_id and not erasure and not _exists(transaction, "subjects", subject_id):
+                    continue
+                insert_event(transaction, happening, local=erasure or isinstance(detail, Pause))
+                transaction.execute(  # If it was published twice, the first place is its own.
+                    "UPDATE events SET position = ? WHERE id = ? AND position IS NULL",
+                    (position, happening.id),
+                )
+                if isinstance(detail, Review | Taking):
+                    settle_match(transaction, detail.match_id)
+                rejected |= isinstance(detail, Review) and detail.verdict is Verdict.REJECTED
+            save_place(transaction, "events", place)
+            self._events.announce(erasing=rejected)
+        if rejected:
+            self._database.scrub()
+
+    def missed_through(self, position: int) -> None:
+        """Events up to here left the stream, by age, before they could be read."""
+        with self._database.write() as transaction:
+            through = max(position, read_fact(transaction, "cluster_trimmed_through"))
+            write_fact(transaction, "cluster_trimmed_through", through)
+
+    def begin_log(self, log_id: str) -> None:
+        """Positions now belong to this log."""
+        with self._database.write() as transaction:
+            write_fact(transaction, "cluster_log_id", log_id)
+
+
+def _exists(connection: Connection, table: str, id_: str) -> bool:
+    return bool(connection.execute(f"SELECT 1 FROM {table} WHERE id = ?", (id_,)).fetchone())

@@ -1,0 +1,129 @@
+"""What a state knows of the cluster that it belongs to, and what it has yet to share there."""
+
+from collections.abc import Iterable, Mapping
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from doorward.store.database import Database
+from doorward.store.facts import read_fact, write_fact
+
+
+class Place(NamedTuple):
+    """The last message that was read from one of the cluster's streams."""
+
+    position: int = 0
+    digest: bytes = b""  # To notice if the stream has since lost it, and reused its position.
+
+
+class Unshared(NamedTuple):
+    subjects: list[str]
+    tokens: list[str]
+    cameras: list[str]
+
+
+class Membership:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def cluster_id(self) -> str:
+        """Empty unless it belongs to one."""
+        with self._database.read() as view:
+            return str(read_fact(view, "cluster_id"))
+
+    def join(self, cluster_id: str) -> None:
+        with self._database.write() as transaction:
+            write_fact(transaction, "cluster_id", cluster_id)
+
+    def leave(self) -> None:
+        with self._database.write() as transaction:
+            leave(transaction)
+
+    def place(self, stream: str) -> Place:
+        with self._database.read() as view:
+            return read_place(view, stream)
+
+    def advance(
+        self, place: Place, *, shared: Iterable[str], entries: Iterable[str], gone: Iterable[str]
+    ) -> None:
+        """The list has been made up to `place`, which shared these ids and removed those."""
+        with self._database.write() as transaction:
+            save_place(transaction, "list", place)
+            transaction.executemany("INSERT OR IGNORE INTO shared VALUES (?)", zip(shared))
+            transaction.executemany("UPDATE audit SET shared = 1 WHERE id = ?", zip(entries))
+            for id_ in gone:
+                transaction.execute("DELETE FROM shared WHERE id = ?", (id_,))
+                transaction.execute("DELETE FROM seals WHERE id = ?", (id_,))
+
+    def forget_list(self) -> None:
+        """Count nothing of the list as shared, so that it is merged with the cluster's again."""
+        with self._database.write() as transaction:
+            _forget_list(transaction)
+
+    def forget_events(self) -> None:
+        with self._database.write() as transaction:
+            _forget_events(transaction)
+
+    def unshared(self) -> Unshared:
+        new = "id NOT IN (SELECT id FROM shared)"
+        queries = (
+            f"subjects WHERE {new} OR key IN (SELECT subject FROM photos WHERE {new})",
+            f"tokens WHERE {new} AND kind = 'token'",
+            f"pool WHERE {new}",
+        )
+        with self._database.read() as view:
+            return Unshared(*(_ids(view, f"{query} ORDER BY rowid") for query in queries))
+
+    def has(self, id_: str) -> bool:
+        """Whether the cluster has this subject, photo, token or camera."""
+        with self._database.read() as view:
+            return bool(view.execute("SELECT 1 FROM shared WHERE id = ?", (id_,)).fetchone())
+
+    def seal(self, id_: str) -> bytes | None:
+        """The key that locks what the cluster holds on a subject or a pooled camera."""
+        with self._database.read() as view:
+            row = view.execute("SELECT secret FROM seals WHERE id = ?", (id_,)).fetchone()
+        return row[0] if row else None
+
+    def keep_seals(self, seals: Mapping[str, bytes]) -> None:
+        with self._database.write() as transaction:
+            transaction.executemany(
+                "INSERT OR REPLACE INTO seals (id, secret) VALUES (?, ?)", seals.items()
+            )
+
+    def stray_seals(self) -> list[str]:
+        """Those of enrolments that were begun and never made."""
+        owners = "SELECT id FROM subjects UNION ALL SELECT id FROM pool"
+        with self._database.read() as view:
+            return _ids(view, f"seals WHERE id NOT IN ({owners})")
+
+
+def read_place(connection: Connection, stream: str) -> Place:
+    query = "SELECT position, digest FROM places WHERE stream = ?"
+    return Place(*connection.execute(query, (stream,)).fetchone() or ())
+
+
+def save_place(transaction: Connection, stream: str, place: Place) -> None:
+    transaction.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", (stream, *place))
+
+
+def leave(transaction: Connection) -> None:
+    """Make it a single machine's state, which keeps all that it holds."""
+    write_fact(transaction, "cluster_id", "")
+    _forget_list(transaction)
+    _forget_events(transaction)
+
+
+def _forget_list(transaction: Connection) -> None:
+    transaction.execute("DELETE FROM places WHERE stream = 'list'")
+    transaction.execute("DELETE FROM shared")
+    transaction.execute("UPDATE audit SET shared = 0 WHERE shared")
+
+
+def _forget_events(transaction: Connection) -> None:
+    transaction.execute("DELETE FROM places WHERE stream = 'events'")
+    transaction.execute("UPDATE events SET position = NULL WHERE position IS NOT NULL")
+    write_fact(transaction, "cluster_trimmed_through", 0)
+
+
+def _ids(view: Connection, source: str) -> list[str]:
+    return [id_ for (id_,) in view.execute(f"SELECT id FROM {source}")]
