@@ -84,9 +84,8 @@ def time_stream(nodes: Nodes, count: int) -> None:
     assert len({next(stream).id for _ in range(count)}) == count
     for node in nodes:
         wait_for(lambda node=node: node.client.status().cluster.last_sequence >= first + count, 600)
-    print(
-        f"{count:,} matches to all three nodes: {count / (time.perf_counter() - start):.0f} a second"
-    )
+    rate = count / (time.perf_counter() - start)
+    print(f"{count:,} matches to all three nodes: {rate:.0f} a second")
 
 
 def watching(nodes: Nodes) -> list[list[str]]:

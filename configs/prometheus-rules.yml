@@ -32,6 +32,16 @@ groups:
         expr: increase(doorward_events_lost_total[15m]) > 0
         labels: {severity: critical}
         annotations: {summary: "Events were lost, because the disk failed for too long."}
+      - alert: DoorwardNodeDown
+        expr: min by (node) (doorward_node_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "Node {{ $labels.node }} is stopped, or cut off from another."}
+      - alert: DoorwardCutOff
+        expr: doorward_cluster_connected == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot reach its cluster's servers."}
       - alert: DoorwardOverloaded
         expr: >-
           rate(doorward_frames_dropped_total[5m]) > 0.1 * rate(doorward_frames_analysed_total[5m])

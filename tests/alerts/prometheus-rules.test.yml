@@ -12,6 +12,8 @@ tests:
       - {series: doorward_events_lost_total, values: 0x30 1x10}
       - {series: 'doorward_frames_analysed_total{camera="yard"}', values: 0+300x41}
       - {series: 'doorward_frames_dropped_total{camera="yard"}', values: 0+1x20 100+100x20}
+      - {series: 'doorward_node_up{node="north"}', values: 1x20 0x20}
+      - {series: doorward_cluster_connected, values: 1x20 0x20}
       - {series: doorward_disk_free_bytes, values: 5000000000x20 100000000x20}
       - {series: 'doorward_subjects{state="active"}', values: 5x41}
       - {series: 'doorward_subjects{state="expiring"}', values: 0x20 2x20}
@@ -26,6 +28,8 @@ tests:
           - {labels: '{alertname="DoorwardCameraBlind", camera="yard"}', value: 1}
           - {labels: '{alertname="DoorwardOutputFailing", output="phone"}', value: 1}
           - {labels: '{alertname="DoorwardEventsLost"}', value: 1}
+          - {labels: '{alertname="DoorwardNodeDown"}', value: 1}
+          - {labels: '{alertname="DoorwardCutOff"}', value: 1}
           - {labels: '{alertname="DoorwardOverloaded", camera="yard"}', value: 1}
           - {labels: '{alertname="DoorwardDiskFilling"}', value: 1}
           - {labels: '{alertname="DoorwardEntriesExpiring"}', value: 1}

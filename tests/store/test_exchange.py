@@ -72,7 +72,7 @@ def test_the_streams_order_settles_two_reviews(store, afar, arrive, ours_first):
 
 
 def test_a_rejection_elsewhere_wipes_the_crop_here(tmp_path, afar, arrive):
-    crop = np.random.default_rng(0).bytes(900)
+    crop = np.random.default_rng(1).bytes(900)
     arrive(match := afar(crop=crop))
     assert any(piece in folder_bytes(tmp_path) for piece in pieces(crop))
     arrive(afar(Review(match.id, Verdict.REJECTED, "", "Far")))

@@ -94,7 +94,9 @@ _ENTRY = "id, time, node, author, action, subject_id, targets, request"
 def insert_entries(transaction: Connection, entries: Iterable[Entry]) -> None:
     """Write those that are new, as part of the change that they describe."""
     transaction.executemany(
-        f"INSERT INTO audit ({_ENTRY}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        # ON CONFLICT would use up a sequence, and a gap in an audit trail looks like tampering.
+        f"INSERT INTO audit ({_ENTRY}) SELECT ?, ?, ?, ?, ?, ?, ?, ? "
+        "WHERE NOT EXISTS (SELECT 1 FROM audit WHERE id = ?1)",
         map(_row, entries),
     )
 

@@ -20,8 +20,9 @@ def insert_event(transaction: Connection, happening: Happening, *, local: bool) 
     id_, time, node, camera, subject_id, detail, crop = msgspec.structs.astuple(happening)
     transaction.execute(
         "INSERT INTO events (id, time, node, camera, subject_id, crop, kind, detail, alert, "
-        "verdict, match_id, local) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, "
-        "ifnull((SELECT local FROM events WHERE id = ?11), ?12)) ON CONFLICT DO NOTHING",
+        "verdict, match_id, local) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, "
+        "ifnull((SELECT local FROM events WHERE id = ?11), ?12) "
+        "WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = ?1)",
         (
             *(id_, to_micros(time), node, camera, subject_id, crop),
             detail.__struct_config__.tag,
