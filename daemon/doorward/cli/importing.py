@@ -17,11 +17,17 @@ from doorward.cli.subjects import entry_options
 from doorward.client import Client, Refused, Unreachable
 from doorward.errors import DoorwardError
 from doorward.media.folders import photo_bytes
-from doorward.v1.common_pb2 import REFUSAL_REASON_STORAGE_FAILED
+from doorward.v1 import common_pb2
 from doorward.v1.watchlist_pb2 import CreateSubjectResponse
 
 # More calls than cores, so that the daemon describes one face while it commits another.
 _CONCURRENT_CALLS = min(2 * (os.cpu_count() or 1), 8)
+_NOT_THE_ROWS_FAULT = (
+    common_pb2.REFUSAL_REASON_STORAGE_FAILED,
+    common_pb2.REFUSAL_REASON_CUT_OFF,
+    common_pb2.REFUSAL_REASON_NOT_SIGNED_IN,
+    common_pb2.REFUSAL_REASON_NOT_ALLOWED,
+)
 
 Outcome = tuple[Entry, CreateSubjectResponse] | Rejection
 
@@ -97,10 +103,8 @@ def _enrol(client: Client, entry: Entry, force: bool) -> Outcome:
             force=force,
         )
     except DoorwardError as error:
-        no_room = (
-            isinstance(error, Refused) and error.refusal.reason == REFUSAL_REASON_STORAGE_FAILED
-        )
-        if no_room or isinstance(error, Unreachable):  # No later row would fare better.
+        stuck = isinstance(error, Refused) and error.refusal.reason in _NOT_THE_ROWS_FAULT
+        if stuck or isinstance(error, Unreachable):  # No later row would fare better.
             raise
         return Rejection(entry.place, entry.name, str(error))
 
