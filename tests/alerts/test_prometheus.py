@@ -9,6 +9,7 @@ import httpx
 
 from tests.console.doorway import doorway_camera
 from tests.support.daemon import DaemonProcess
+from tests.support.nats import JetStream
 from tests.support.people import photo
 from tests.support.rtsp import free_port, wait_for
 
@@ -47,9 +48,9 @@ def test_every_query_of_the_dashboard_and_every_metric_of_the_rules_has_data(
             each["value"][1] != "NaN" for each in answer.json()["data"]["result"]
         )
 
-    with doorway_camera() as door:
+    with doorway_camera() as door, JetStream(program("nats-server"), tmp_path, 1) as servers:
         options = "--metrics=127.0.0.1:0", f"--camera=door={door.url}", f"--webhook={receiver.url}"
-        with DaemonProcess(tmp_path, *options) as daemon:
+        with DaemonProcess(tmp_path, *options, f"--cluster={servers.url}") as daemon:
             daemon.client.enroll("Subject 1", [photo(1)])
             job = {
                 "job_name": "doorward",
