@@ -64,6 +64,19 @@ class JetStream:
         info = self._ask(lambda jetstream: jetstream.stream_info(stream))
         return int(info.cluster.leader.removeprefix("server-"))
 
+    def messages(self, stream):
+        """The subject and data of each."""
+
+        async def read(jetstream):
+            state = (await jetstream.stream_info(stream)).state
+            places = range(state.first_seq, state.last_seq + 1) if state.messages else ()
+            return [await jetstream.get_msg(stream, place) for place in places]
+
+        return [(message.subject, message.data) for message in self._ask(read)]
+
+    def add_stream(self, stream, subject):
+        self._ask(lambda jetstream: jetstream.add_stream(name=stream, subjects=[subject]))
+
     def publish(self, subject, data):
         self._ask(lambda jetstream: jetstream.publish(subject, data))
 

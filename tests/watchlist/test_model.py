@@ -22,6 +22,7 @@ from doorward.watchlist.enrolment import Offer, PhotoRefused, Upload
 from tests.support.faces_of import classic
 from tests.support.people import photo
 from tests.support.profiles import portrait
+from tests.support.site import Site
 
 GRACE_DAYS = 30
 SIDE = 160  # Small photos are quick.
@@ -129,8 +130,8 @@ class ListMachine(RuleBasedStateMachine):
         assert len(self.site.list.index.gallery()) == len(found)
 
 
-def test_the_list_follows_a_plain_model(open_site, tmp_path_factory):
+def test_the_list_follows_a_plain_model(tmp_path_factory):
     def machine():
-        return ListMachine(open_site(tmp_path_factory.mktemp("model"), classic()))
+        return ListMachine(Site(tmp_path_factory.mktemp("model"), classic()))
 
     run_state_machine_as_test(machine, settings=settings(max_examples=10, stateful_step_count=25))

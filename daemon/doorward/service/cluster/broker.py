@@ -182,7 +182,7 @@ class Broker:
             await self._make(stream, age, REPLICAS)
         else:
             if (config.max_age or 0) != age:
-                await self._jetstream.update_stream(config, max_age=age)
+                await self._jetstream.update_stream(config, max_age=age, duplicate_window=0)
 
     async def _make(self, stream: Stream, age: float, replicas: int) -> None:
         try:

@@ -216,6 +216,8 @@ class WatchListService(WatchListServiceServicer):
             )
             if subject := self._list.matchable(sighting.subject):
                 face.subject_id, face.subject_name = subject.id, subject.name
+            elif sighting.subject is not None:  # They have just expired: say nothing of them.
+                face.score = 0
             faces.append(face)
         named = [face.subject_id for face in faces if face.subject_id]
         self._list.store.audit.note(author, Action.IDENTIFY, named)

@@ -1,0 +1,119 @@
+"""What release 0.1.0 stored must open, whole, in every later one. Never change the files in 1/."""
+
+import gzip
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from doorward.faces.portrait import portrait_face
+from doorward.service.access import Access
+from doorward.service.cluster.streams import Stream
+from doorward.store.audit import Action, Origin
+from doorward.store.events import Scope
+from doorward.store.records import Verdict
+from doorward.store.restore import restore
+from doorward.store.store import FILE_NAME, Store
+from doorward.store.tokens import Role
+from doorward.v1.events_pb2 import VERDICT_CONFIRMED, VERDICT_REJECTED, VERDICT_UNREVIEWED
+from tests.formats.make import CAMERA, EXPIRES, SETTINGS
+from tests.support.calls import Api
+from tests.support.cluster import Campus, eventually, history, names
+from tests.support.nats import JetStream
+from tests.support.people import photo
+from tests.support.profiles import loaded, portrait
+from tests.support.site import Site
+from tests.support.state import HandClock
+
+SAMPLE = Path(__file__).parent / "1"
+TOKEN = (SAMPLE / "token.txt").read_text().strip()
+
+
+def unpack(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.decompress((SAMPLE / "state.db.gz").read_bytes()))
+    return path
+
+
+@pytest.fixture(params=["state", "backup"])
+def site(request, tmp_path):
+    """Its clock stands at the time when the sample was made."""
+    if request.param == "state":
+        unpack(tmp_path / FILE_NAME)
+    else:
+        restore(unpack(tmp_path / "backup"), tmp_path, HandClock(), "node")
+    site = Site(tmp_path, loaded("classic"))
+    site.sweep()
+    yield site
+    site.store.close()
+
+
+def test_the_list_is_whole_and_searchable(site):
+    first, second = site.list.roster.all()
+    assert (first.name, first.category) == ("Subject 1", "barred")
+    assert (first.reason, first.author, first.expires) == (
+        "Grund für den Eintrag",
+        "local",
+        EXPIRES,
+    )
+    assert [len(site.store.subjects.images(each.key)) for each in (first, second)] == [2, 1]
+    for person, subject in enumerate([first, second], 1):
+        probe = site.profile.encode(portrait_face(site.profile.finder, portrait(person, 1)))
+        assert site.list.index.gallery().search(probe).keys[0] == subject.key
+    assert site.enrol("Subject 3", photo(2, 2), force=True).subject.key > second.key
+
+
+def test_the_log_the_trail_and_the_rest_are_whole(site):
+    store, now = site.store, site.clock.now()
+    erasure, confirmed, rejected, taken, untouched, *rest = store.events.after(0, 99, crops=True)
+    assert (erasure.detail.author, len(rest)) == ("Guard", 5)
+    assert (confirmed.detail.score, confirmed.detail.box) == (4.5, (1, 2, 3, 4))
+    assert (confirmed.verdict, confirmed.review.note) == (Verdict.CONFIRMED, "At the till")
+    assert (confirmed.crop[:2], rejected.crop) == (b"\xff\xd8", None)
+    assert (taken.taken_by, untouched.taken_by) == ("Guard", "")
+    assert [each.detail.until for each in store.events.pauses(now)] == [now + timedelta(hours=1)]
+    assert [change.state for _, change in store.events.latest_health()] == ["dark"]
+    trail = "enrol enrol erase enrol review review take pause create-token add-camera"
+    assert site.actions()[:10] == trail.split()
+    assert store.audit.earlier(Origin("local", "first"), Action.ENROL)
+    assert Access(store, site.list.ledger, site.clock).caller(TOKEN).role is Role.OPERATOR
+    assert store.cameras.all() == {"door": CAMERA}
+    assert [(each.name, each.settings) for each in store.cameras.pool()] == [("yard", CAMERA)]
+    assert store.coverage.gaps("door", now) == (now, [])
+
+
+def test_cursors_keep_their_places(tmp_path):
+    with closing(Store(unpack(tmp_path / FILE_NAME).parent, HandClock(), "node")) as store:
+        assert store.cursors.load("phone") == (2, {4})
+        assert store.events.span(Scope.CLUSTER) == (0, 10)
+
+
+def test_a_clusters_streams_serve_a_new_node_and_an_old_one(program, tmp_path):
+    (tmp_path / "doorward.toml").write_text(SETTINGS)
+    options = "--config", tmp_path / "doorward.toml"
+    with (
+        JetStream(program("nats-server"), tmp_path, 1) as servers,
+        Campus(tmp_path, servers.url) as campus,
+    ):
+        for stream in Stream:
+            servers.add_stream(stream.title, stream.subject(">"))
+        for subject, data in msgspec.msgpack.decode((SAMPLE / "cluster.msgpack").read_bytes()):
+            servers.publish(subject, data)
+        old, new = campus.node("node", *options), campus.node("new", *options)
+        with closing(Store(unpack(old.state / FILE_NAME).parent, HandClock(), "node")) as store:
+            # Or the daemon would call it.
+            store.cameras.delete("door", store.audit.entry(Origin("local"), Action.DELETE_CAMERA))
+        campus.start(old, new)
+
+        assert names(new) == ["Subject 1", "Subject 2"]
+        assert new.client.identify(photo(1, 1))[0].subject_name == "Subject 1"
+        assert [camera.name for camera in Api(new, TOKEN).ListCameras().cameras] == ["yard"]
+        matches = history(new, cluster_wide=True, crops=True)
+        assert matches == history(old, cluster_wide=True, crops=True)
+        verdicts = [VERDICT_CONFIRMED, VERDICT_REJECTED, VERDICT_UNREVIEWED, VERDICT_UNREVIEWED]
+        assert [event.match.verdict for event in matches] == verdicts
+        new.client.forget(new.client.subject("Subject 2").id)
+        eventually(lambda: names(old) == ["Subject 1"])
+        assert "lost" not in old.log
