@@ -53,7 +53,9 @@ class Relay:
             batch = [*takewhile(lambda each: isinstance(each.detail, Match), batch)] or batch[:1]
             if batch == sent:
                 return
-            self._broker.run(together(map(self._publish, sent := batch)))
+            self._broker.run(together(map(self._settle_crop, batch)))
+            self._broker.run(together(map(self._publish, batch)))
+            sent = batch
             self._broker.ring(EVENTS_GREW)
 
     def _receive(self, stopping: threading.Event) -> None:
@@ -120,18 +122,22 @@ class Relay:
             return replace(happening, crop=crop and unlock(seal, crop.data, bytes))
         return happening
 
-    async def _publish(self, happening: Happening) -> None:
+    async def _settle_crop(self, happening: Happening) -> None:
+        """A crop lies apart from its match, so that it can be erased alone."""
         owner, detail = happening.subject_id, happening.detail
-        if not owner or isinstance(detail, Erasure):
+        if happening.crop and (seal := self._store.membership.seal(owner)):
+            subject = Stream.CROPS.subject(owner, happening.id)
+            await self._broker.publish(subject, lock(seal, happening.crop), once=happening.id)
+        elif isinstance(detail, Review) and detail.verdict is Verdict.REJECTED:
+            await self._broker.erase(Stream.CROPS, Stream.CROPS.subject(owner, detail.match_id))
+
+    async def _publish(self, happening: Happening) -> None:
+        owner = happening.subject_id
+        if not owner or isinstance(happening.detail, Erasure):
             owner, data = _NOBODY, encode(happening)
         elif seal := self._store.membership.seal(owner):
             data = lock(seal, replace(happening, crop=None))
-            if happening.crop:  # Apart from its match, so that it can be erased alone.
-                subject = Stream.CROPS.subject(owner, happening.id)
-                await self._broker.publish(subject, lock(seal, happening.crop), once=happening.id)
-            if isinstance(detail, Review) and detail.verdict is Verdict.REJECTED:
-                await self._broker.erase(Stream.CROPS, Stream.CROPS.subject(owner, detail.match_id))
-        else:
+        else:  # They have just been erased.
             return
         await self._broker.publish(Stream.EVENTS.subject(owner), data, once=happening.id)
 
