@@ -84,7 +84,9 @@ def pages(api: Api, now: datetime) -> dict[str, Callable[[], object]]:
             api.GetStatus(),
             api.ListPauses(),
             matches(verdict=events_pb2.VERDICT_UNREVIEWED, alerts_only=True),
+            api.ListMatches(untaken_only=True),
         ),
+        "The status, which every page polls": api.GetStatus,
         "Review, unreviewed": lambda: matches(verdict=events_pb2.VERDICT_UNREVIEWED),
         "Review, one camera's rejected": lambda: matches(
             camera=CAMERAS[0], verdict=events_pb2.VERDICT_REJECTED

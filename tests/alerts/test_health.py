@@ -120,6 +120,18 @@ def test_a_restart_repeats_no_fault_and_shows_as_a_gap(watch, site):
     assert lengths == [("down", 10), ("off", 3600), ("down", 10)]
 
 
+def test_connecting_is_a_gap_only_once_a_camera_has_a_record(watch, site):
+    start = site.clock.now()
+    for _ in range(2):
+        watch.worker.status, watch.worker.latest_frame = CameraStatus(CameraState.CONNECTING), None
+        site.clock.run(seconds=1)
+        watch.monitor.look(None)
+        watch.show(ROOM, 3)
+    first, gaps = site.store.coverage.gaps("door", start - timedelta(days=1))
+    assert first == start + timedelta(seconds=1)
+    assert [(gap.state, gap.end - gap.start) for gap in gaps] == [("connecting", timedelta(0, 1))]
+
+
 def test_overload_the_disk_and_expiry_are_each_told_and_so_is_their_end(watch, monkeypatch):
     watch.census[Standing.EXPIRING] = 2
     monkeypatch.setattr(monitoring, "LEAST_FREE_BYTES", 2**70)

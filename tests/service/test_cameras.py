@@ -1,18 +1,28 @@
 """Cameras that are added, changed, tested and looked through while the daemon runs."""
 
+import asyncio
 import time
+from collections import Counter
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from benchmarks.pages import fill_log
 from doorward.media.photos import decode_photo, encode_jpeg
+from doorward.pipeline.worker import CameraState, CameraStatus
+from doorward.service.rpc.previews import PREVIEW_SECONDS, Previews
 from doorward.v1.cameras_pb2 import CAMERA_STATE_DOWN, CAMERA_STATE_WATCHING
+from doorward.v1.events_pb2 import VERDICT_CONFIRMED, VERDICT_REJECTED
 from tests.support.calls import Api, failure
 from tests.support.clips import card, shows_card, write_clip
 from tests.support.daemon import DaemonProcess
 from tests.support.http import http_server
+from tests.support.people import photo
 from tests.support.rtsp import wait_for
 from tests.support.state import folder_bytes
+from tests.support.tls_front import certificate, tls_front
 
 LEFT = [{"x": 0, "y": 0}, {"x": 0.5, "y": 0}, {"x": 0.5, "y": 1}, {"x": 0, "y": 1}]
 
@@ -102,6 +112,81 @@ def test_a_preview_is_reduced_and_follows_a_rotation(api, web):
     api.UpdateCamera(camera={"name": "turned", "rotate": 90})
     assert first_view(api, "turned").width == 120
     api.DeleteCamera(name="turned")
+
+
+def test_many_consoles_may_look_at_once_and_one_may_leave(api):
+    first_view(api, "fixed")
+    leaving, *staying = (api.PreviewCamera(name="fixed", max_side=80) for _ in range(150))
+    leaving.cancel()
+    assert all(next(stream).image for _ in range(2) for stream in staying)
+    assert decode_photo(first_view(api, "fixed", max_side=40).image).bounds.width == 40
+    for stream in staying:
+        stream.cancel()
+
+
+def test_a_picture_is_made_once_for_all_who_look_and_then_afresh():
+    class Worker:
+        status, analyser = CameraStatus(CameraState.WATCHING), SimpleNamespace(faces=())
+        latest_frame = decode_photo(encode_jpeg(card()))
+
+    async def look():
+        previews, worker = Previews(None), Worker()
+        first, second = await asyncio.gather(*(previews.latest(worker, 80) for _ in range(2)))
+        assert first is second
+        await asyncio.sleep(2 * PREVIEW_SECONDS)
+        assert await previews.latest(worker, 80) is not first
+
+    asyncio.run(look())
+
+
+def test_a_camera_keeps_its_certificate_until_that_is_cleared(api, web, program, tmp_path):
+    own, other = (certificate(program, tmp_path / f"{n}.pem", "camera") for n in ("own", "other"))
+    pem = own.read_text()
+    with tls_front(own, int(web.rpartition(":")[2])) as port:
+        asked = {"name": "secure", "url": f"https://127.0.0.1:{port}/card"}
+        assert "not signed by a known authority" in api.TestCamera(camera=asked).reason
+        assert api.TestCamera(camera=asked | {"ca_pem": pem}).image
+        for wrong in ("nonsense", pem + own.with_suffix(".key").read_text()):
+            for call in (api.CreateCamera, api.TestCamera):
+                assert failure(call, camera=asked | {"ca_pem": wrong})[0] == "INVALID_ARGUMENT"
+        as_saved = "Bag Attributes\r\n" + pem.replace("\n", "\r\n")
+        assert api.CreateCamera(camera=asked | {"ca_pem": as_saved}).camera.ca_pem == pem
+        assert api.UpdateCamera(camera={"name": "secure", "rotate": 90}).camera.ca_pem == pem
+        assert first_view(api, "secure").width == 120
+
+        replaced = {"name": "secure", "ca_pem": other.read_text()}
+        assert "not the one" in api.TestCamera(camera=replaced).reason
+        api.UpdateCamera(camera=replaced)
+        wait_for(lambda: "not the one" in camera(api, "secure").reason)
+
+    plain = {"name": "secure", "url": f"{web}/card"}
+    code, words = failure(api.UpdateCamera, camera=plain)
+    assert (code, "is not encrypted" in words) == ("INVALID_ARGUMENT", True)
+    assert camera(api, "secure").url == asked["url"]
+    assert not api.UpdateCamera(
+        camera=plain, update_mask={"paths": ["url", "ca_pem"]}
+    ).camera.ca_pem
+    assert first_view(api, "secure").image
+    api.DeleteCamera(name="secure")
+
+
+def test_the_share_rejected_follows_each_review_and_erasure(tmp_path, video):
+    with DaemonProcess(tmp_path, f"--camera=door-1={video}") as daemon:
+        subject = daemon.client.enroll("Subject 1", [photo(1)]).subject
+        daemon.stop()
+        fill_log(daemon.state, 600, datetime.now(UTC))
+        daemon.start()
+        api = Api(daemon)
+        for verdict in (VERDICT_REJECTED, VERDICT_CONFIRMED):
+            waiting = api.ListMatches(camera="door-1", untaken_only=True).events[0]
+            api.ReviewMatch(match_id=waiting.id, verdict=verdict)
+            said = Counter(each.match.verdict for each in api.ListMatches(camera="door-1").events)
+            reviewed = said[VERDICT_CONFIRMED] + said[VERDICT_REJECTED]
+            shown = camera(api, "door-1")
+            assert shown.matches_reviewed == reviewed
+            assert shown.rejected_share == said[VERDICT_REJECTED] / reviewed
+        daemon.client.forget(subject.id)
+        assert not camera(api, "door-1").matches_reviewed
 
 
 def test_the_configuration_keeps_what_it_sets_and_leaves_the_rest(api, web):

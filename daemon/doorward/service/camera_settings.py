@@ -8,6 +8,7 @@ import msgspec
 
 from doorward.errors import DoorwardError
 from doorward.media.address import CameraAddress
+from doorward.media.certificates import BadCertificate, clean_pem
 from doorward.service.config import CameraConfig, Config
 from doorward.store.refusals import InvalidField
 from doorward.watchlist.texts import fold
@@ -55,12 +56,22 @@ def changed(values: Values, changes: Values) -> dict[str, Any]:
     """`values` with `changes` applied. An empty value gives way to the default."""
     changes, url = dict(changes), values.get("url", "")
     password = changes.pop("password", "")
+    if "ca_pem" in changes:
+        changes["ca_pem"] = _certificates(changes["ca_pem"])
     if url and changes.get("url") == str(CameraAddress(url)):  # As it was shown.
         del changes["url"]
     if "url" in changes or password:
         # A stored password never follows the camera to another address.
         changes["url"] = _network_address(str(changes.get("url", url)), password).reveal()
     return {field: value for field, value in {**values, **changes}.items() if value}
+
+
+def _certificates(text: str) -> str:
+    """Viewers are shown this, so nothing else in the text is kept."""
+    try:
+        return text.strip() and clean_pem(text)
+    except BadCertificate as error:
+        raise InvalidField(str(error)) from None
 
 
 def _network_address(url: str, password: str, ca_pem: str = "") -> CameraAddress:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from doorward.store.database import Database, from_micros, to_micros
 
 KEPT = timedelta(days=31)
-WATCHING, OFF = "watching", "off"
+WATCHING, CONNECTING, OFF = "watching", "connecting", "off"
 
 
 class Span(NamedTuple):
@@ -34,8 +34,9 @@ class Coverage:
     def gaps(self, camera: str, since: datetime) -> tuple[datetime | None, list[Span]]:
         """When the camera's record begins, and each time after `since` that it was not watched."""
         with self._database.read() as view:
-            (first,) = view.execute(
-                "SELECT min(began) FROM coverage WHERE camera = ?", (camera,)
+            (first,) = view.execute(  # A new camera's wait for its first picture is no gap.
+                "SELECT min(began) FROM coverage WHERE camera = ? AND state != ?",
+                (camera, CONNECTING),
             ).fetchone()
             rows = view.execute(
                 "SELECT state, began, ended FROM coverage WHERE camera = ? AND ended > ? "

@@ -64,6 +64,7 @@ class MatchQuery:
     end: datetime | None = None
     before_sequence: int | None = None
     alerts_only: bool = False
+    untaken_only: bool = False  # Alerts that nobody has taken or reviewed.
 
 
 class EventLog:
@@ -76,6 +77,7 @@ class EventLog:
         self.listeners: list[Callable[[], None]] = []
         # Rises when something is erased: events read before then must be read again.
         self.erasures = 0
+        self._counted: tuple[tuple[int, int], Counter[tuple[str, Verdict]]] | None = None
 
     def log_id(self, scope: Scope = Scope.NODE) -> str:
         with self._database.read() as view:
@@ -244,7 +246,10 @@ class EventLog:
             "sequence < ?": query.before_sequence,
         }
         wanted = {test: value for test, value in tests.items() if value is not None}
-        condition = " AND ".join(["alert" if query.alerts_only else "verdict IS NOT NULL", *wanted])
+        kind = "alert" if query.alerts_only else "verdict IS NOT NULL"
+        if query.untaken_only:
+            kind = "alert AND taken_by IS NULL AND verdict = 'unreviewed'"
+        condition = " AND ".join([kind, *wanted])
         with self._database.read() as view:
             return select_events(
                 view,
@@ -263,16 +268,18 @@ class EventLog:
         with self._database.read() as view:
             return select_events(view, "subject_id = ? ORDER BY sequence", [subject_id], crops=True)
 
-    def verdicts_at(self, camera: str) -> Counter[Verdict]:
-        """How a camera's reviewed matches were judged."""
-        query = "SELECT count(*) FROM events WHERE camera = ? AND verdict = ? AND local"
-        with self._database.read() as view:
-            return Counter(
-                {
-                    verdict: view.execute(query, (camera, verdict.value)).fetchone()[0]
-                    for verdict in (Verdict.CONFIRMED, Verdict.REJECTED)
-                }
-            )
+    def verdicts(self) -> Counter[tuple[str, Verdict]]:
+        """This node's matches, by camera and verdict. Each console asks every few seconds."""
+        span, counted = self.span(Scope.ARRIVED), self._counted
+        if counted is None or counted[0] != span:
+            with self._database.read() as view:
+                rows = view.execute(
+                    "SELECT camera, verdict, count(*) FROM events "
+                    "WHERE verdict IS NOT NULL AND local GROUP BY camera, verdict"
+                )
+                counts = Counter({(camera, Verdict(said)): count for camera, said, count in rows})
+            self._counted = counted = span, counts
+        return counted[1]
 
     def _match(self, connection: Connection, match_id: str, crops: bool = False) -> Event:
         condition = "events.id = ? AND verdict IS NOT NULL"

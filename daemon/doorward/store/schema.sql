@@ -70,10 +70,12 @@ CREATE INDEX events_by_match ON events (match_id) WHERE match_id IS NOT NULL;
 CREATE INDEX events_by_time ON events (time);
 CREATE INDEX events_by_subject ON events (subject_id);
 CREATE INDEX matches_by_camera ON events (camera) WHERE verdict IS NOT NULL;
-CREATE INDEX verdicts_by_camera ON events (camera, verdict, local) WHERE verdict IS NOT NULL;
+CREATE INDEX verdicts_by_camera ON events (camera, verdict) WHERE verdict IS NOT NULL;
+CREATE INDEX local_verdicts ON events (camera, verdict, local) WHERE verdict IS NOT NULL AND local;
 CREATE INDEX matches_by_verdict ON events (verdict) WHERE verdict IS NOT NULL;
 CREATE INDEX alerts_by_subject ON events (subject_id, camera) WHERE alert;
 CREATE INDEX alerts_by_verdict ON events (verdict) WHERE alert;
+CREATE INDEX untaken_alerts ON events (verdict, taken_by) WHERE alert AND taken_by IS NULL;
 CREATE INDEX pauses ON events (subject_id) WHERE kind = 'pause';
 CREATE INDEX health ON events (sequence) WHERE kind = 'health' AND local;
 

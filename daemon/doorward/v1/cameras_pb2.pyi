@@ -133,7 +133,7 @@ class Camera(_message.Message):
     """The machine that watches it. Of another node's camera, only the settings and state are known."""
     ca_pem: _builtins.str
     """For rtsps or https: the camera's own certificate or its authority's, as PEM, to trust in place
-    of the system's authorities.
+    of the system's authorities. To move to a plain address, clear it in the same update.
     """
     @_builtins.property
     def zone(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
@@ -649,7 +649,7 @@ class ListGapsResponse(_message.Message):
 
     @_builtins.property
     def cameras(self) -> _containers.RepeatedCompositeFieldContainer[Global___CameraGaps]:
-        """One for each camera."""
+        """One for each camera that this machine watches."""
 
     def __init__(
         self,
@@ -682,7 +682,7 @@ class CameraGaps(_message.Message):
     """The length of all its gaps together, listed or not."""
     @_builtins.property
     def first_time(self) -> _timestamp_pb2.Timestamp:
-        """When its record begins. Unset if it has none yet."""
+        """When its record begins, with its first picture or failure. Unset until then."""
 
     @_builtins.property
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
@@ -714,7 +714,9 @@ class Gap(_message.Message):
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     cause: _builtins.str
-    """`down`, `dark`, `covered` or `frozen`, or `off` if the daemon was not running the camera."""
+    """`down`, `dark`, `covered`, `frozen` or `connecting`, or `off` if this machine was not running
+    the camera.
+    """
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """When it began."""

@@ -618,6 +618,7 @@ class ListMatchesRequest(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     INCLUDE_CROPS_FIELD_NUMBER: _builtins.int
     ALERTS_ONLY_FIELD_NUMBER: _builtins.int
+    UNTAKEN_ONLY_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most to return: 100 if unset, and never more than 1,000, or 100 with crops."""
     page_token: _builtins.str
@@ -632,6 +633,8 @@ class ListMatchesRequest(_message.Message):
     """Fills in `Match.crop`."""
     alerts_only: _builtins.bool
     """Keeps the matches that were alerts."""
+    untaken_only: _builtins.bool
+    """Keeps the alerts that nobody has taken or reviewed."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """Keeps matches at or after this time."""
@@ -652,10 +655,11 @@ class ListMatchesRequest(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         include_crops: _builtins.bool = ...,
         alerts_only: _builtins.bool = ...,
+        untaken_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts_only", b"alerts_only", "camera", b"camera", "end_time", b"end_time", "include_crops", b"include_crops", "page_size", b"page_size", "page_token", b"page_token", "start_time", b"start_time", "subject_id", b"subject_id", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts_only", b"alerts_only", "camera", b"camera", "end_time", b"end_time", "include_crops", b"include_crops", "page_size", b"page_size", "page_token", b"page_token", "start_time", b"start_time", "subject_id", b"subject_id", "untaken_only", b"untaken_only", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -87,7 +87,8 @@ class EventServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListMatches(self, request, context):
-        """Lists past matches, newest first. In a cluster they are every node's.
+        """Lists past matches, newest first. In a cluster they are every node's, and the newest is the
+        last to have reached this one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,9 @@ class EventServiceStub:
     To resume with no gap and no repeat, send the last sequence seen, with its `log_id`.
     """
     ListMatches: _grpc.UnaryUnaryMultiCallable[_events_pb2.ListMatchesRequest, _events_pb2.ListMatchesResponse]
-    """Lists past matches, newest first. In a cluster they are every node's."""
+    """Lists past matches, newest first. In a cluster they are every node's, and the newest is the
+    last to have reached this one.
+    """
     GetMatch: _grpc.UnaryUnaryMultiCallable[_events_pb2.GetMatchRequest, _events_pb2.GetMatchResponse]
     """Finds one match, with its crop."""
     ReviewMatch: _grpc.UnaryUnaryMultiCallable[_events_pb2.ReviewMatchRequest, _events_pb2.ReviewMatchResponse]
@@ -68,7 +70,9 @@ class EventServiceAsyncStub(EventServiceStub):
     To resume with no gap and no repeat, send the last sequence seen, with its `log_id`.
     """
     ListMatches: _aio.UnaryUnaryMultiCallable[_events_pb2.ListMatchesRequest, _events_pb2.ListMatchesResponse]  # type: ignore[assignment]
-    """Lists past matches, newest first. In a cluster they are every node's."""
+    """Lists past matches, newest first. In a cluster they are every node's, and the newest is the
+    last to have reached this one.
+    """
     GetMatch: _aio.UnaryUnaryMultiCallable[_events_pb2.GetMatchRequest, _events_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Finds one match, with its crop."""
     ReviewMatch: _aio.UnaryUnaryMultiCallable[_events_pb2.ReviewMatchRequest, _events_pb2.ReviewMatchResponse]  # type: ignore[assignment]
@@ -105,7 +109,9 @@ class EventServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _events_pb2.ListMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_events_pb2.ListMatchesResponse, _abc.Awaitable[_events_pb2.ListMatchesResponse]]:
-        """Lists past matches, newest first. In a cluster they are every node's."""
+        """Lists past matches, newest first. In a cluster they are every node's, and the newest is the
+        last to have reached this one.
+        """
 
     @_abc_1.abstractmethod
     def GetMatch(

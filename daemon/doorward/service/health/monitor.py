@@ -18,7 +18,7 @@ from doorward.service.cameras import Cameras
 from doorward.service.health.damper import Damper, Trouble
 from doorward.service.health.timeline import Timeline
 from doorward.service.recorder import Recorder
-from doorward.store.coverage import WATCHING
+from doorward.store.coverage import CONNECTING, WATCHING
 from doorward.store.database import new_id
 from doorward.store.records import HealthChange
 from doorward.watchlist.terms import Standing
@@ -89,11 +89,7 @@ class Monitor:
             if damper.see(seen[part], now):
                 self._tell(part, damper.trouble)
         self.troubles = {part: each.trouble for part, each in self._dampers.items() if each.trouble}
-        states = {
-            part.name: trouble.state if trouble else WATCHING
-            for part, trouble in seen.items()
-            if part.topic == "camera"
-        }
+        states = {part.name: _state(seen[part]) for part in seen if part.topic == "camera"}
         self.timeline.note(states, self._clock.now())
 
     def all_well(self) -> bool:
@@ -162,6 +158,13 @@ class Monitor:
             now = self._clock.now()
             self._outputs.send_unlogged(health_message(new_id(), now, self._log.node, "", change))
         self._recorder.submit(partial(self._log.add_health_change, camera, change))
+
+
+def _state(trouble: Trouble | None) -> str:
+    """A camera's, for the timeline."""
+    if trouble is _CONNECTING:
+        return CONNECTING
+    return trouble.state if trouble else WATCHING
 
 
 def _change(part: Part, trouble: Trouble | None) -> HealthChange:

@@ -87,6 +87,7 @@ class EventService(EventServiceServicer):
             end=read_time(request, "end_time"),
             before_sequence=read_sequence_token(request.page_token),
             alerts_only=request.alerts_only,
+            untaken_only=request.untaken_only,
         )
         found = await asyncio.to_thread(
             self._log.matches, query, size + 1, crops=request.include_crops

@@ -1,0 +1,105 @@
+"""The cameras with their settings and health, as the API's messages."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from doorward.media.address import CameraAddress
+from doorward.service.camera import Camera
+from doorward.service.cameras import Cameras
+from doorward.service.config import CameraConfig
+from doorward.service.plain_words import ADVICE
+from doorward.service.rpc.cluster import camera_reports, state_message
+from doorward.store.events import EventLog
+from doorward.store.records import Verdict
+from doorward.v1 import cameras_pb2 as pb
+
+if TYPE_CHECKING:
+    from doorward.service.cluster.node import Node
+
+_UNPLACED = pb.Camera(state=pb.CAMERA_STATE_CONNECTING, reason="No node has taken it yet.")
+
+
+class CameraListing:
+    """Each method reads the disk."""
+
+    def __init__(self, cameras: Cameras, node: "Node | None", events: EventLog) -> None:
+        self._cameras = cameras
+        self._node = node
+        self._events = events
+
+    def all(self) -> list[pb.Camera]:
+        here = self.here()
+        return [*here, *self._pooled_except({camera.name for camera in here})]
+
+    def here(self) -> list[pb.Camera]:
+        """Those that this machine watches."""
+        verdicts = self._events.verdicts()
+        return [self._watched(camera, verdicts) for camera in self._cameras]
+
+    def elsewhere(self, name: str) -> pb.Camera | None:
+        """The pooled camera of this name, unless this machine watches it."""
+        others = self._pooled_except({camera.name for camera in self._cameras})
+        return next((camera for camera in others if camera.name == name), None)
+
+    def named(self, name: str) -> pb.Camera:
+        return self.elsewhere(name) or self._watched(
+            self._cameras.get(name), self._events.verdicts()
+        )
+
+    def _pooled_except(self, names: set[str]) -> list[pb.Camera]:
+        if not self._node:
+            return []
+        peers = self._node.peers
+        reports = {
+            each.name: each for peer in peers for each in camera_reports(peer) if each.pooled
+        }
+        cameras = []
+        for name, config in self._node.pool.configs.items():
+            if name not in names:
+                cameras.append(self._settings(config, CameraAddress(config.url), pooled=True))
+                cameras[-1].MergeFrom(reports.get(name, _UNPLACED))
+        return cameras
+
+    def _watched(self, camera: Camera, verdicts: Counter[tuple[str, Verdict]]) -> pb.Camera:
+        status, tally, visits = camera.worker.status, camera.tally, max(camera.tally.visits, 1)
+        rejected = verdicts[camera.name, Verdict.REJECTED]
+        reviewed = verdicts[camera.name, Verdict.CONFIRMED] + rejected
+        message = self._settings(camera.config, camera.address, pooled=camera.pooled)
+        activity = pb.Camera(
+            node=self._events.node,
+            state=state_message(status.state),
+            reason=status.reason,
+            width=status.width,
+            height=status.height,
+            frames_analysed=tally.frames_analysed,
+            frames_dropped=tally.frames_dropped,
+            visits=tally.visits,
+            matches=tally.matches,
+            unusable_share=tally.unusable_visits / visits,
+            flaws=[
+                pb.FlawShare(flaw=flaw, visits=count, share=count / visits, advice=ADVICE[flaw])
+                for flaw, count in tally.flaws.most_common()
+                if count
+            ],
+            matches_reviewed=reviewed,
+            rejected_share=rejected / max(reviewed, 1),
+        )
+        message.MergeFrom(activity)
+        return message
+
+    def _settings(self, config: CameraConfig, address: CameraAddress, *, pooled: bool) -> pb.Camera:
+        settings = self._cameras.analysis_settings(config)
+        fixed = self._cameras.fixed_fields(config.name)
+        return pb.Camera(
+            name=config.name,
+            url=str(address),
+            transport=config.transport,
+            ca_pem=config.ca_pem,
+            rotate=config.rotate,
+            false_alert_rate=settings.false_alert_rate,
+            min_face=settings.min_face,
+            zone=[pb.Point(x=x, y=y) for x, y in settings.zone],
+            configured=bool(fixed),
+            fixed_fields=fixed,
+            pooled=pooled,
+        )
