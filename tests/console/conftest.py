@@ -1,19 +1,9 @@
 import pytest
 
+from tests.console.browser import chromium_page
 from tests.console.doorway import doorway_camera
 from tests.support.daemon import DaemonProcess
 from tests.support.rtsp import free_port
-
-# Chromium would otherwise call home, which no test needs.
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-PATIENCE_MS = 30_000
 
 
 @pytest.fixture
@@ -31,25 +21,5 @@ def doorway():
 
 @pytest.fixture
 def page(program):
-    """A page in Chromium. A script's error, or a breach of the policy, fails the test."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium, faults = program("chromium"), []
-
-    def note(message):
-        if "Content Security Policy" in message.text or "Trusted" in message.text:
-            faults.append(message.text)
-
-    playwright.expect.set_options(timeout=PATIENCE_MS)
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(
-            viewport={"width": 1280, "height": 900},
-            reduced_motion="reduce",
-            ignore_https_errors=True,  # A test's certificate is self-signed.
-        )
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on("console", note)
+    with chromium_page(program) as page:
         yield page
-        browser.close()
-    assert not faults

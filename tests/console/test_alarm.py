@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from benchmarks.pages import fill_log
 from doorward.v1.events_pb2 import VERDICT_UNREVIEWED
 from tests.console.guard import LISTEN, expect, press, sounds, visit
+from tests.support.calls import Api
 from tests.support.daemon import DaemonProcess
 from tests.support.people import photo
 from tests.support.rtsp import free_port, wait_for
@@ -69,11 +70,11 @@ def test_a_backlog_is_taken_by_keyboard_and_from_within_a_dialog(page, daemon):
     alarm = page.get_by_role("region", name="Alarm")
     expect(alarm).to_contain_text("99+ more")
     page.keyboard.press("Alt+t")
-    expect(alarm).to_contain_text("98+ more")
+    expect(page.get_by_text("Taken by")).to_have_count(1)
     page.get_by_role("button", name="Take it").focus()
-    for left in (97, 96):
+    for taken in (2, 3):
         page.keyboard.press("Enter")
-        expect(alarm).to_contain_text(f"{left}+ more")
+        expect(page.get_by_text("Taken by")).to_have_count(taken)
     assert untaken() == waiting - 3
 
     press(page, "Add a camera")
@@ -82,3 +83,21 @@ def test_a_backlog_is_taken_by_keyboard_and_from_within_a_dialog(page, daemon):
     wait_for(lambda: untaken() == 0)
     expect(alarm).to_have_count(0)
     expect(page.get_by_label("Name")).to_have_value("Half typed")
+
+
+def test_an_old_alert_sounds_behind_a_full_page_of_taken_ones(page, daemon):
+    daemon.client.enroll("Subject 1", [photo(1)])
+    daemon.stop()
+    fill_log(daemon.state, 500, datetime.now(UTC))
+    daemon.start()
+    api = Api(daemon)
+    *newer, oldest = api.ListMatches(verdict=VERDICT_UNREVIEWED, page_size=1000).events
+    assert len(newer) > 100
+    for event in newer:
+        api.TakeAlert(match_id=event.id)
+    assert [*api.ListMatches(untaken_only=True).events] == [oldest]
+    page.add_init_script(LISTEN)
+    page.goto(daemon.client.sign_in_code().url)
+    alarm = page.get_by_role("region", name="Alarm")
+    expect(alarm).to_contain_text(f"may have been at {oldest.match.camera}")
+    assert sounds(page) == {"alert"}

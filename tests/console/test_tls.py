@@ -12,7 +12,7 @@ from doorward.service.tls import web_context
 from tests.console.guard import choose_file, expect, press, visit
 from tests.support.daemon import DaemonProcess
 from tests.support.people import photo
-from tests.support.tls_front import certificate
+from tests.support.tls_front import certificate, tls_front
 
 
 @pytest.fixture
@@ -56,3 +56,40 @@ def test_calls_uploads_and_streams_work_over_tls(daemon, doorway, url, page):
     doorway.show(1)
     expect(page.get_by_role("region", name="Alarm")).to_contain_text("Subject 1 may be at door")
     expect(page.get_by_text("Not seen")).to_be_hidden()
+
+
+def test_a_camera_is_given_its_certificate_from_a_file(
+    page, url, daemon, doorway, program, tmp_path
+):
+    own = certificate(program, tmp_path / "camera.pem", "camera")
+    with tls_front(own, int(doorway.url.rpartition(":")[2])) as port:
+        page.goto(f"{url}/#code={daemon.client.sign_in_code().code}")
+        visit(page, "Cameras")
+        press(page, "Add a camera")
+        page.get_by_label("Name").fill("yard")
+        page.get_by_label("Address").fill(f"https://127.0.0.1:{port}")
+        press(page, "Test")
+        expect(page.get_by_text("not signed by a known authority")).to_be_visible()
+        page.get_by_text("More settings").click()
+        with page.expect_file_chooser() as chooser:
+            press(page, "Choose a certificate file")
+        chooser.value.set_files(own)
+        expect(page.get_by_label("Certificate")).to_have_value(own.read_text())
+        press(page, "Test")
+        expect(page.get_by_text("It works")).to_be_visible()
+        press(page, "Add")
+        page.get_by_role("link", name="yard").click()
+        assert daemon.client.cameras()[1].ca_pem == own.read_text()
+
+        press(page, "Settings")
+        page.get_by_label("Address").fill(doorway.url)
+        page.get_by_text("More settings").click()
+        page.get_by_label("Certificate").clear()
+        press(page, "Save")
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        assert not daemon.client.cameras()[1].ca_pem
+
+
+def test_a_console_on_every_address_is_linked_to_by_its_name():
+    server = ConsoleServer("unused", "::", 8750, tls=None, allowed_hosts=["north.example.org"])
+    assert server.url == "http://north.example.org:8750"

@@ -37,8 +37,9 @@ class ConsoleServer:
 
     @property
     def url(self) -> str:
-        """With the real port, once it has started."""
-        host = f"[{self._host}]" if ":" in self._host else self._host
+        """With the real port, once it has started. A name stands in for "every address"."""
+        host = next((name for name in self._names if name not in ("0.0.0.0", "::")), self._host)
+        host = f"[{host}]" if ":" in host else host
         return f"{'https' if self._tls else 'http'}://{host}:{self._port}"
 
     async def start(self) -> None:

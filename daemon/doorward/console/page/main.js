@@ -21,7 +21,7 @@ async function enter(code) {
   } catch (failure) {
     if (!failure.code) throw failure;
     if (session.signal.aborted) return;
-    if (failure.code === "UNAVAILABLE") {
+    if (failure.unanswered) {
       fill(document.body, unreachable());
       setTimeout(enter, RETRY_MS, session.caller ? null : code);
     } else {

@@ -19,6 +19,7 @@ import { camera } from "./views/camera.js";
 import { cameras } from "./views/cameras.js";
 import { enrol } from "./views/enrol.js";
 import { live } from "./views/live.js";
+import { nodes } from "./views/nodes.js";
 import { outputs } from "./views/outputs.js";
 import { review } from "./views/review.js";
 import { subject } from "./views/subject.js";
@@ -34,10 +35,13 @@ const VIEWS = {
   subject: { under: "subjects", draw: subject, needs: "GetSubject" },
   cameras: { title: "Cameras", icon: "camera", draw: cameras, needs: "ListCameras" },
   camera: { under: "cameras", draw: camera, needs: "ListCameras" },
+  nodes: { title: "Nodes", icon: "nodes", draw: nodes, needs: "GetStatus", inCluster: true },
   outputs: { title: "Outputs", icon: "bell", draw: outputs, needs: "GetStatus" },
   audit: { title: "Audit", icon: "audit", draw: audit, needs: "ListAuditEntries" },
   access: { title: "Access", icon: "key", draw: access, needs: "ListTokens" },
 };
+
+const offered = ({ needs, inCluster }) => may(needs) && (!inCluster || site.status.cluster);
 
 export function shell() {
   const main = el("main.stack", { tabindex: -1 });
@@ -49,7 +53,7 @@ export function shell() {
     leaving = new AbortController();
     const signal = AbortSignal.any([leaving.signal, session.signal]);
     const { view, params } = current();
-    const name = Object.hasOwn(VIEWS, view) && may(VIEWS[view].needs) ? view : "live";
+    const name = Object.hasOwn(VIEWS, view) && offered(VIEWS[view]) ? view : "live";
     mark(VIEWS[name].under ?? name);
     let content;
     try {
@@ -80,12 +84,13 @@ function navigation() {
   const counts = {
     review: el("span.count.bad"),
     cameras: el("span.count.warn", { title: "Cameras that are down" }),
+    nodes: el("span.count.warn", { title: "Nodes that are out of touch" }),
     outputs: el("span.count.warn", { title: "Outputs that are failing" }),
   };
   const links = new Map();
   let title = "";
   for (const [name, view] of Object.entries(VIEWS)) {
-    if (view.under || !may(view.needs)) continue;
+    if (view.under || !offered(view)) continue;
     links.set(name, el("a", { href: address(name) }, icon(view.icon), view.title, counts[name]));
   }
 
@@ -104,7 +109,8 @@ function navigation() {
 
   watch("alerts", retitle);
   watch("online", retitle);
-  watch("status", ({ cameras, outputs }) => {
+  watch("status", ({ cameras, outputs, cluster }) => {
+    counts.nodes.textContent = cluster?.nodes.filter(({ up }) => !up).length || "";
     counts.outputs.textContent = outputs.filter(({ failure }) => failure).length || "";
     counts.cameras.textContent = cameras.filter(isDown).length || "";
   });

@@ -9,6 +9,11 @@ export class Failure extends Error {
     super(fields.message);
     Object.assign(this, fields);
   }
+
+  /** A daemon that is cut off from its cluster, or from its disk, answers with the same code. */
+  get unanswered() {
+    return this.code === "UNAVAILABLE" && !/CUT_OFF|STORAGE_FAILED/.test(this.reason);
+  }
 }
 
 const UNREACHABLE = {

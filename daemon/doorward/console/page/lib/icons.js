@@ -12,6 +12,7 @@ const PATHS = {
   list: `${circle(6, 7, 2)}${circle(6, 17, 2)}M12 7h9M12 17h9`,
   camera:
     "M4 6h10a1 1 0 0 1 1 1v10a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1V7a1 1 0 0 1 1-1zM15 10.5l6-3v9l-6-3",
+  nodes: `M4 4h16v6.5H4zM4 13.5h16V20H4z${circle(7.5, 7.25, 0.3)}${circle(7.5, 16.75, 0.3)}`,
   audit: "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6",
   key: `${circle(7.5, 15.5, 4)}M10.5 12.5L20 3M16.5 6.5l3 3`,
   bell: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 20.5h4",

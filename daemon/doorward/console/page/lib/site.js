@@ -8,7 +8,8 @@ const POLL_MS = 3000;
 const REST_MS = 200;
 const SILENCE_MS = 15_000; // Three heartbeats.
 export const MOST_ALERTS = 100;
-export const WAITING = { verdict: "VERDICT_UNREVIEWED", alertsOnly: true, pageSize: MOST_ALERTS };
+const WAITING = { verdict: "VERDICT_UNREVIEWED", alertsOnly: true, pageSize: MOST_ALERTS };
+export const UNTAKEN = { untakenOnly: true, pageSize: MOST_ALERTS };
 
 const changes = new EventTarget();
 
@@ -16,6 +17,7 @@ export const site = {
   online: true, // Whether events are arriving.
   status: null, // The latest GetStatusResponse.
   alerts: [], // The newest alerts that nobody has reviewed.
+  untaken: [], // The newest that nobody has even taken, which may be older than all of those.
 };
 
 /** Calls `listener` with `site[name]` now, and again after each refresh. */
@@ -24,7 +26,7 @@ export function watch(name, listener, signal = session.signal) {
   listener(site[name]);
 }
 
-/** Calls `listener` with each new entry in the daemon's log. */
+/** Calls `listener` with each new entry in the daemon's log, whichever node it is from. */
 export function onEvent(listener, signal = session.signal) {
   changes.addEventListener("event", ({ detail }) => listener(detail), { signal });
 }
@@ -37,8 +39,16 @@ export function onReturn(listener) {
 export const refreshStatus = refresher("status", () => call("GetStatus", {}, SILENCE_MS));
 
 export const refreshAlerts = refresher("alerts", async () => {
-  return (await call("ListMatches", WAITING, SILENCE_MS)).events;
+  const { events, nextPageToken } = await call("ListMatches", WAITING, SILENCE_MS);
+  const untaken = nextPageToken
+    ? (await call("ListMatches", UNTAKEN, SILENCE_MS)).events
+    : events.filter(({ match }) => !match.takenBy);
+  set("untaken", latestFirst(untaken));
+  return latestFirst(events);
 });
+
+/** What a node saw while it was cut off arrives late, and must not hide what is happening now. */
+const latestFirst = (events) => events.toSorted((a, b) => Date.parse(b.time) - Date.parse(a.time));
 
 export async function startSite() {
   set("status", await call("GetStatus"));
@@ -47,7 +57,7 @@ export async function startSite() {
   const poll = setInterval(refreshStatus, POLL_MS);
   session.signal.addEventListener("abort", () => {
     clearInterval(poll);
-    site.alerts = [];
+    site.alerts = site.untaken = [];
   });
 }
 
@@ -62,7 +72,7 @@ function followEvents() {
   }
 
   follow("WatchEvents", {
-    request: () => cursor,
+    request: () => ({ ...cursor, scope: "EVENT_SCOPE_ARRIVED" }),
     signal: session.signal,
     onMessage({ logId, event, heartbeat }) {
       stillAlive();

@@ -1,42 +1,51 @@
 // The newest alert that nobody has taken, with a sound until someone does.
 
 import { call } from "../lib/api.js";
+import { cameraAt } from "../lib/cluster.js";
 import { el, fill } from "../lib/dom.js";
 import { recent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
 import { may, session } from "../lib/session.js";
 import { soundAlert } from "../lib/siren.js";
-import { MOST_ALERTS, onEvent, refreshAlerts, site, WAITING, watch } from "../lib/site.js";
+import { MOST_ALERTS, onEvent, refreshAlerts, site, UNTAKEN, watch } from "../lib/site.js";
 import { button } from "./controls.js";
 import { toast } from "./messages.js";
 
-const untakenOf = (events) => events.filter(({ match }) => !match.takenBy);
+const STALE_MS = 300_000;
+
 const take = ({ id }) => call("TakeAlert", { matchId: id });
 
 export function startAlarm() {
-  watch("alerts", (events) => soundAlert(untakenOf(events).length > 0));
+  watch("untaken", (events) => soundAlert(events.length > 0));
   if (may("TakeAlert")) addEventListener("keydown", takeByKey);
-  onEvent(({ match, taking }) => {
+  onEvent((event) => {
     // For a screen reader. Others have the bar.
-    if (match?.alert) toast("bad", sighting(match)).classList.add("unseen");
-    if (taking && taking.author !== session.caller.name)
-      toast("info", el("bdi", taking.author), ` has taken the alert at ${taking.camera}.`);
+    if (event.match?.alert) toast("bad", sighting(event)).classList.add("unseen");
+    if (event.taking) tellOfTaking(event.taking);
   });
+}
+
+/** The taking's own node is the taker's, so the alert says where the camera is. */
+function tellOfTaking({ matchId, author, camera }) {
+  if (author === session.caller.name) return;
+  const alert = [...site.untaken, ...site.alerts].find(({ id }) => id === matchId);
+  const where = alert ? cameraAt(camera, alert.node) : camera;
+  toast("info", el("bdi", author), ` has taken the alert at ${where}.`);
 }
 
 /** It is updated in place, so that the keyboard keeps its place from one alert to the next. */
 export function alarmBar(signal) {
   const words = el(".grow");
   const look = el("a.button", "Look");
-  const all = button("", "Take all", () => takeUpTo(newest).then(refreshAlerts));
+  const all = button("", "Take all", () => takeAll().then(refreshAlerts));
   const one = button(".take", "Take it", () => take(newest).then(refreshAlerts));
   const actions = el(".row", look, may("TakeAlert") && [all, one]);
   const node = el("section.row.alarm", { "aria-label": "Alarm" }, icon("bell"), words, actions);
   let newest;
 
   function update(events) {
-    const [first, ...others] = untakenOf(events);
+    const [first, ...others] = events;
     newest = first;
     if (!newest && node.contains(document.activeElement))
       (node.closest("dialog") ?? document.querySelector("main")).focus({ preventScroll: true });
@@ -45,7 +54,7 @@ export function alarmBar(signal) {
     const more = `${others.length}${events.length < MOST_ALERTS ? "" : "+"}`;
     fill(
       words,
-      el("strong", sighting(newest.match)),
+      el("strong", sighting(newest)),
       el("div", recent(newest.time), others.length > 0 && ` · ${more} more not taken`),
     );
     look.href = address("review", { match: newest.id });
@@ -53,28 +62,31 @@ export function alarmBar(signal) {
   }
 
   Object.assign(one, { ariaKeyShortcuts: "Alt+T", title: "Alt+T" });
-  watch("alerts", update, signal);
+  watch("untaken", update, signal);
   return node;
 }
 
 /** It leaves the focus where it is, so that typing can go on. */
 function takeByKey(event) {
-  const [newest] = untakenOf(site.alerts);
+  const [newest] = site.untaken;
   if (!newest || event.code !== "KeyT" || !event.altKey || event.ctrlKey) return;
   event.preventDefault();
   if (!event.repeat) take(newest).then(refreshAlerts, ({ message }) => toast("bad", message));
 }
 
-function sighting({ subjectName, camera }) {
-  return [el("bdi", subjectName), ` may be at ${camera}`];
+function sighting({ time, node, match }) {
+  const stale = Date.now() + session.clockLead - Date.parse(time) > STALE_MS;
+  const where = cameraAt(match.camera, node);
+  return [el("bdi", match.subjectName), ` may ${stale ? "have been" : "be"} at ${where}`];
 }
 
-/** Those past the first page too, or each verdict would uncover an old one and sound the alarm. */
-async function takeUpTo({ sequence }) {
+/** Those past the first page too, but none that arrives after the press. */
+async function takeAll() {
+  const last = Math.max(...site.untaken.map(({ sequence }) => sequence));
   let pageToken = "";
   do {
-    const page = await call("ListMatches", { ...WAITING, pageToken });
-    for (const event of untakenOf(page.events)) if (+event.sequence <= +sequence) await take(event);
+    const page = await call("ListMatches", { ...UNTAKEN, pageToken });
+    for (const event of page.events) if (event.sequence <= last) await take(event);
     pageToken = page.nextPageToken;
   } while (pageToken);
 }

@@ -5,7 +5,7 @@ import { el, fill, keyed } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 import { millisecondsLeft, session } from "../lib/session.js";
 import { soundFault, watchAudible } from "../lib/siren.js";
-import { watch } from "../lib/site.js";
+import { site, watch } from "../lib/site.js";
 import { alarmBar } from "./alarm.js";
 import { button, submit } from "./controls.js";
 import { buttons, dialog } from "./dialogs.js";
@@ -17,7 +17,14 @@ const SESSION_WARNING_MS = 3_600_000;
 
 /** These stay in sight as the page scrolls. */
 export function urgentBanners() {
-  return el(".stack.banners.urgent", offline(), alarmBar(session.signal), sessionEnding(), muted());
+  return el(
+    ".stack.banners.urgent",
+    offline(),
+    cutOff(),
+    alarmBar(session.signal),
+    sessionEnding(),
+    muted(),
+  );
 }
 
 /** The daemon's notices show if they are `wanted`, and always if it is failing. */
@@ -62,6 +69,15 @@ function offline() {
       timer ??= setTimeout(() => session.signal.aborted || sound(true), QUIET_OUTAGE_MS);
     }
   });
+  return node;
+}
+
+function cutOff() {
+  const words = el("strong", "This node is cut off, so other nodes’ alerts cannot reach you. ");
+  const node = el("div", { role: "alert" }, callout("warn", words, "Its own cameras still alert."));
+  const update = () => (node.hidden = !site.online || site.status.cluster?.connected !== false);
+  watch("status", update);
+  watch("online", update);
   return node;
 }
 

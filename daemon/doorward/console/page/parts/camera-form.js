@@ -2,6 +2,8 @@
 
 import { call } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
+import { site } from "../lib/site.js";
+import { certificateControls } from "./certificate.js";
 import { button, field, form, input, select } from "./controls.js";
 import { callout } from "./messages.js";
 import { jpeg } from "./pictures.js";
@@ -16,6 +18,7 @@ const TRANSPORTS = [
   ["tcp", "TCP"],
   ["udp", "UDP"],
 ];
+const SOURCE = ["url", "password", "transport", "rotate", "caPem"];
 
 /** `save` gets a Camera message. `footer(test)` lays out the buttons. Without `camera`, it is new. */
 export function cameraForm({ camera, save, footer }) {
@@ -27,6 +30,7 @@ export function cameraForm({ camera, save, footer }) {
     placeholder: "rtsp://user@host/path",
     spellcheck: "false",
   };
+  const certificate = certificateControls(camera?.caPem);
   const whole = (name, value) =>
     input(name, { type: "number", min: 1, value, placeholder: "Default" });
 
@@ -41,18 +45,20 @@ export function cameraForm({ camera, save, footer }) {
     const entries = [...new FormData(node)].filter(
       ([name, value]) => value !== untouched?.get(name),
     );
-    const { oneIn, minFace, ...others } = Object.fromEntries(entries);
+    const { oneIn, minFace, pooled, ...others } = Object.fromEntries(entries);
     if (oneIn !== undefined) others.falseAlertRate = oneIn ? 1 / oneIn : 0;
     if (minFace !== undefined) others.minFace = Number(minFace);
+    if (pooled) others.pooled = true;
     return others;
   }
 
   async function test() {
     if (!node.elements.url.reportValidity()) return;
     fill(outcome, callout("info", "Asking the camera for a picture…"));
-    const { url, password, transport, rotate } = Object.fromEntries(new FormData(node));
-    const edited = ["url", "password", "transport", "rotate"].some((name) => name in changes());
-    const tried = { name: camera?.name, ...(edited && { url, password, transport, rotate }) };
+    const values = new FormData(node);
+    const source = Object.fromEntries(SOURCE.map((name) => [name, values.get(name)]));
+    const edited = SOURCE.some((name) => name in changes());
+    const tried = { name: camera?.name, ...(edited && source) };
     const { reason, image, width, height } = await call("TestCamera", { camera: tried }).catch(
       (failure) => ({ reason: failure.message }),
     );
@@ -81,6 +87,16 @@ export function cameraForm({ camera, save, footer }) {
           input("password", { type: "password", autocomplete: "new-password" }),
           camera ? "Needed again if the address changes." : "If the camera has one.",
         ),
+      !camera &&
+        site.status.cluster &&
+        field(
+          "Watched by",
+          select("pooled", [
+            ["", `This node, ${site.status.node}`],
+            ["yes", "Any node (pooled)"],
+          ]),
+          "A pooled camera moves if its node is lost, so every node must be able to reach it.",
+        ),
       el(
         "details",
         el("summary", "More settings"),
@@ -104,6 +120,16 @@ export function cameraForm({ camera, save, footer }) {
             "Of strangers’ visits.",
           ),
         ),
+        !camera?.configured &&
+          el(
+            ".stack.tight",
+            field(
+              "Certificate",
+              certificate.text,
+              "For rtsps or https: the camera’s own, or its authority’s, as PEM.",
+            ),
+            certificate.chooser,
+          ),
       ),
       outcome,
       footer(button("", "Test", test)),

@@ -20,7 +20,7 @@ export function cameraState({ state }) {
 }
 
 /** Calls `listener` with the camera now and after each change, for as long as it is listed. */
-export function watchCamera(name, listener, signal) {
+function watchCamera(name, listener, signal) {
   function tell() {
     const camera = site.status.cameras.find((camera) => camera.name === name);
     if (camera) listener(camera);

@@ -1,6 +1,7 @@
 // Leads from an empty state to a first match.
 
 import { call } from "../lib/api.js";
+import { allCameras, cameraAddress } from "../lib/cluster.js";
 import { el, keyed } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { address } from "../lib/router.js";
@@ -27,8 +28,10 @@ const STEPS = [
   {
     title: "Walk past the camera",
     text: "The alert shows on this page. If none comes, the walk test says why.",
-    action: () =>
-      link(address("camera", { name: site.status.cameras[0].name }), "Open the walk test"),
+    action() {
+      const { name, node } = site.status.cameras[0] ?? allCameras()[0];
+      return link(cameraAddress(name, node), "Open the walk test");
+    },
   },
 ];
 
@@ -39,8 +42,7 @@ export async function firstRun(signal) {
   let matched = (await call("ListMatches", { pageSize: 1 })).events.length > 0;
 
   function update() {
-    const { cameras, subjects } = site.status;
-    const done = [cameras.length > 0, subjects > 0, matched];
+    const done = [allCameras().length > 0, site.status.subjects > 0, matched];
     // Matches are not kept for ever, and a quiet month is no first run.
     if (!done.includes(false)) localStorage.introduced = site.status.logId;
     node.hidden = done[0] && done[1] && localStorage.introduced === site.status.logId;

@@ -1,8 +1,8 @@
 // Narrows the list of matches by verdict, subject, camera and day.
 
 import { call } from "../lib/api.js";
+import { allCameras } from "../lib/cluster.js";
 import { el, fill } from "../lib/dom.js";
-import { site } from "../lib/site.js";
 import { field, input, select, uniqueId } from "./controls.js";
 
 const VERDICTS = [
@@ -14,7 +14,7 @@ const VERDICTS = [
 
 /** `subject` is the one that `initial.subject` names. `onChange` follows each change. */
 export function matchFilters(initial, subject, onChange) {
-  const names = site.status.cameras.map(({ name }) => [name, name]);
+  const names = [...new Map(allCameras().map(({ name }) => [name, name]))];
   const suggestions = el("datalist", { id: uniqueId() });
   const person = input("", {
     type: "search",

@@ -1,5 +1,6 @@
 // One match in a list.
 
+import { cameraAt } from "../lib/cluster.js";
 import { el } from "../lib/dom.js";
 import { capital, recent } from "../lib/format.js";
 import { address } from "../lib/router.js";
@@ -17,11 +18,11 @@ function verdictBadge({ verdict }) {
   return verdict in VERDICTS && badge(...VERDICTS[verdict]);
 }
 
-export function matchRow({ id, time, match }) {
+export function matchRow({ id, time, node, match }) {
   const words = el(
     ".grow",
     el(".clip", el("strong", match.subjectName)),
-    el(".clip", el("small", recent(time), " · ", match.camera)),
+    el("div", el("small", recent(time), " · ", cameraAt(match.camera, node))),
     el(
       ".row.labels",
       verdictBadge(match) ||

@@ -1,6 +1,7 @@
 // One match to judge: the camera's crop beside the enrolled photo, and the verdict.
 
 import { call } from "../lib/api.js";
+import { cameraAddress, cameraAt } from "../lib/cluster.js";
 import { el, fill } from "../lib/dom.js";
 import { capital, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -13,14 +14,15 @@ import { enrolledFace, face } from "./pictures.js";
 
 /** `onJudged()` follows a verdict. `next` is a button to show once there is one. */
 export async function matchSheet(id, { onJudged, next }) {
-  const { time, match } = (await call("GetMatch", { id })).event;
+  const { time, node, match } = (await call("GetMatch", { id })).event;
   const { subject } = await call("GetSubject", { id: match.subjectId });
   const name = el("a", { href: address("subject", { id: subject.id }) }, subject.name);
-  const camera = el("a", { href: address("camera", { name: match.camera }) }, match.camera);
+  const where = cameraAt(match.camera, node);
+  const camera = el("a", { href: cameraAddress(match.camera, node) }, where);
   const seen = el(
     "figure",
     face(match.crop, "The face that the camera saw"),
-    el("figcaption", match.crop ? `Seen at ${match.camera}` : "The crop was deleted"),
+    el("figcaption", match.crop ? `Seen at ${where}` : "The crop was deleted"),
   );
   const about = facts(
     ["Strength", [el("strong", `${capital(match.strength)} match. `), match.strengthNote]],

@@ -3,8 +3,7 @@
 import { follow } from "../lib/streams.js";
 import { scene } from "./pictures.js";
 
-const LARGEST = 1280;
-const SMALLEST = 320;
+const SIDES = [320, 480, 640, 960, 1280]; // Few, so that consoles share the daemon's pictures.
 
 /** `onFrame` gets each frame, or null when there is none. `onPick` gets a face's box if pressed. */
 export function preview(name, signal, { onFrame = () => {}, onPick } = {}) {
@@ -19,7 +18,7 @@ export function preview(name, signal, { onFrame = () => {}, onPick } = {}) {
 
   function request() {
     const pixels = Math.max(node.clientWidth, node.clientHeight) * Math.min(devicePixelRatio, 2);
-    return { name, maxSide: Math.min(Math.max(Math.ceil(pixels), SMALLEST), LARGEST) };
+    return { name, maxSide: SIDES.find((side) => side >= pixels) ?? SIDES.at(-1) };
   }
 
   async function onMessage(frame) {

@@ -3,7 +3,7 @@
 import { call } from "../lib/api.js";
 import { el, fill, keyed } from "../lib/dom.js";
 import { duration, recent } from "../lib/format.js";
-import { onEvent } from "../lib/site.js";
+import { onEvent, site } from "../lib/site.js";
 import { card, select } from "./controls.js";
 
 const REFRESH_MS = 10_000;
@@ -16,19 +16,26 @@ const PERIODS = [
 ];
 const CAUSES = {
   off: ["plain", "doorward was not running"],
+  connecting: ["plain", "Connecting"],
   down: ["bad", "Camera down"],
   dark: ["warn", "Dark picture"],
   covered: ["warn", "Lens covered"],
   frozen: ["warn", "Frozen picture"],
 };
-const LEGEND = [["good", "Watched"], CAUSES.down, ["warn", "Dark, covered or frozen"], CAUSES.off];
+const LEGEND = [["good", "Watched"], CAUSES.down, ["warn", "Dark, covered or frozen"]];
+
+/** Another node may have been watching a pooled camera meanwhile. */
+const explained = (cause) =>
+  cause === "off" && site.status.cluster ? ["plain", "Not run by this node"] : CAUSES[cause];
 
 export async function timeline(signal) {
   const period = Object.assign(select("hours", PERIODS, "24"), { ariaLabel: "Period" });
   const [rows, axis] = [el(".stack"), el("small.row.apart")];
   const updates = new Map();
   const draw = keyed(rows, (name) => row(name, updates));
-  const legend = LEGEND.map(([tone, words]) => el(`span.state.${tone}`, words));
+  const legend = [...LEGEND, explained("off")].map(([tone, words]) =>
+    el(`span.state.${tone}`, words),
+  );
   const node = card(
     null,
     el(".row.apart", el("h2", "When cameras were not watched"), period),
@@ -72,7 +79,7 @@ function row(name, updates) {
     fill(
       track,
       firstTime && piece("good", "Watched", firstTime),
-      gaps.map((gap) => piece(...CAUSES[gap.cause], gap.startTime, gap.endTime)),
+      gaps.map((gap) => piece(...explained(gap.cause), gap.startTime, gap.endTime)),
     );
     const fine = firstTime ? "No gaps" : "No record yet";
     fill(total, gaps.length ? `Not watched for ${duration(unwatchedSeconds)}` : fine);
@@ -83,7 +90,7 @@ function row(name, updates) {
 }
 
 function entry({ cause, startTime, endTime }) {
-  const [tone, words] = CAUSES[cause];
+  const [tone, words] = explained(cause);
   const seconds = (Date.parse(endTime) - Date.parse(startTime)) / 1000;
   return el(
     "li.row.apart",

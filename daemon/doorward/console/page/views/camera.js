@@ -1,25 +1,45 @@
 // One camera: its zone, the walk test, its health and its settings.
 
 import { Failure, call } from "../lib/api.js";
+import { isHere } from "../lib/cluster.js";
 import { el, fill } from "../lib/dom.js";
 import { capital, count, number, percent } from "../lib/format.js";
-import { go } from "../lib/router.js";
+import { address, go } from "../lib/router.js";
 import { may } from "../lib/session.js";
-import { refreshStatus, site } from "../lib/site.js";
+import { refreshStatus, site, watch } from "../lib/site.js";
 import { cameraForm } from "../parts/camera-form.js";
-import { cameraState, watchCamera } from "../parts/camera-tiles.js";
+import { cameraState } from "../parts/camera-tiles.js";
 import { button, card, heading, submit } from "../parts/controls.js";
 import { buttons, confirmFirst, dialog } from "../parts/dialogs.js";
-import { callout, facts, shareRow, toast } from "../parts/messages.js";
+import { consoleLink } from "../parts/far-cameras.js";
+import { callout, empty, facts, shareRow, toast } from "../parts/messages.js";
 import { preview } from "../parts/preview.js";
 import { walkTest } from "../parts/walk-test.js";
 import { zoneLayer } from "../parts/zone.js";
 
+/** A pooled camera may move to or from this node while its page is open. */
 export async function camera({ params: { name }, signal }) {
-  await refreshStatus();
-  const current = () => site.status.cameras.find((camera) => camera.name === name);
-  if (!current())
-    throw new Failure({ code: "NOT_FOUND", message: "There is no camera of this name." });
+  const [body, health] = [el("div"), el(".stack")];
+  let latest, shownAt, showing;
+  const current = () => latest;
+
+  async function refresh() {
+    const named = (camera) => camera.name === name;
+    const found =
+      site.status.cameras.find(named) ?? (await call("ListCameras")).cameras.find(named);
+    if (!found)
+      throw new Failure({ code: "NOT_FOUND", message: "There is no camera of this name." });
+    latest = found;
+    fill(health, healthOf(latest));
+    if (latest.node === shownAt || signal.aborted) return;
+    shownAt = latest.node;
+    showing?.abort();
+    showing = new AbortController();
+    const [picture, walk] = isHere(shownAt)
+      ? watchedHere(current, update, AbortSignal.any([signal, showing.signal]))
+      : [watchedElsewhere(latest)];
+    fill(body, el(".columns", picture, el(".stack", walk, card("Health", health))));
+  }
 
   async function update(changes) {
     await call("UpdateCamera", {
@@ -27,28 +47,36 @@ export async function camera({ params: { name }, signal }) {
       updateMask: Object.keys(changes).join(),
     });
     await refreshStatus();
+    await refresh();
   }
 
-  const walk = walkTest(() => current()?.minFace);
-  const zone = zoneLayer();
-  const picture = preview(name, signal, { onFrame: walk.onFrame });
-  picture.append(walk.gauge, zone.node);
-  const health = el(".stack");
-  watchCamera(name, (camera) => fill(health, healthOf(camera)), signal);
+  await refreshStatus();
+  await refresh();
+  for (const change of ["status", "online"]) watch(change, () => refresh().catch(() => {}), signal); // The last word on it stays.
   return [
     heading(
       name,
-      may("UpdateCamera") && button("", "Settings", () => settings(current(), update)),
-      may("DeleteCamera") &&
-        !current().configured &&
-        button(".danger", "Remove", () => remove(name)),
+      may("UpdateCamera") && button("", "Settings", () => settings(latest, update)),
+      may("DeleteCamera") && !latest.configured && button(".danger", "Remove", () => remove(name)),
     ),
-    el(
-      ".columns",
-      el("figure.card.flush.tile", el(".stage", picture), zoneControls(zone, current, update)),
-      el(".stack", walk.node, card("Health", health)),
-    ),
+    body,
   ];
+}
+
+function watchedHere(current, update, signal) {
+  const walk = walkTest(() => current().minFace);
+  const zone = zoneLayer();
+  const picture = preview(current().name, signal, { onFrame: walk.onFrame });
+  picture.append(walk.gauge, zone.node);
+  const controls = zoneControls(zone, current, update);
+  return [el("figure.card.flush.tile", el(".stage", picture), controls), walk.node];
+}
+
+function watchedElsewhere({ name, node }) {
+  const words =
+    "Its video, its zone and the walk test are in the console of the node that watches it.";
+  const link = node && consoleLink(node, address("camera", { name }));
+  return card(null, empty("nodes", node ? `Watched at ${node}` : "No node has it", words, link));
 }
 
 function zoneControls(layer, current, update) {
@@ -109,8 +137,12 @@ function healthOf(camera) {
     facts(
       ["State", cameraState(camera)],
       ["Address", el("code", camera.url)],
+      ["Node", site.status.cluster && [camera.node || "None", camera.pooled && " (pooled)"]],
       ["Picture", width > 0 && `${width} × ${height}`],
-      ["Since the start", `${count(visits, "visit")}, ${count(matches, "match", "matches")}`],
+      [
+        "Since the start",
+        isHere(camera.node) && `${count(visits, "visit")}, ${count(matches, "match", "matches")}`,
+      ],
       ["Frames skipped", +framesDropped > 0 && number(framesDropped)],
     ),
     +visits > 0 && el("p", unusableShare ? missed : "Every visit gave a usable view."),

@@ -1,12 +1,14 @@
 // Every camera, with how well it is doing.
 
+import { allCameras } from "../lib/cluster.js";
 import { el } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { may } from "../lib/session.js";
-import { watch } from "../lib/site.js";
+import { site, watch } from "../lib/site.js";
 import { addCameraButton } from "../parts/add-camera.js";
 import { cameraTiles } from "../parts/camera-tiles.js";
 import { heading } from "../parts/controls.js";
+import { pooledElsewhere } from "../parts/far-cameras.js";
 import { empty } from "../parts/messages.js";
 import { timeline } from "../parts/timeline.js";
 
@@ -15,21 +17,36 @@ export async function cameras({ signal }) {
     ".card",
     empty(
       "camera",
-      "No cameras yet",
+      site.status.cluster ? "No cameras at this node" : "No cameras yet",
       "Any camera with an RTSP or HTTP stream will do. Adding one needs no restart.",
     ),
   );
-  watch("status", (status) => (none.hidden = status.cameras.length > 0), signal);
+  watch(
+    "status",
+    ({ cameras }) =>
+      (none.hidden = cameras.length > 0 || allCameras().some(({ pooled }) => pooled)),
+    signal,
+  );
   const tiles = cameraTiles(signal, details);
   tiles.classList.add("small");
   const title = heading("Cameras", may("CreateCamera") && addCameraButton());
-  return [title, none, tiles, await timeline(signal)];
+  return [
+    title,
+    none,
+    tiles,
+    site.status.cluster && pooledElsewhere(signal),
+    await timeline(signal),
+  ];
 }
 
-function details({ visits, matches, unusableShare, zone }) {
+function details({ visits, matches, unusableShare, zone, pooled }) {
   const seen = `${count(visits, "visit")}, ${count(matches, "match", "matches")}, ${percent(unusableShare)} with no usable view`;
   return [
     el("small", +visits ? seen : "No visits yet"),
-    el("small", zone.length ? "Watches a zone" : "Watches the whole picture"),
+    el(
+      "small",
+      zone.length ? "Watches a zone" : "Watches the whole picture",
+      pooled && " · Pooled",
+    ),
   ];
 }

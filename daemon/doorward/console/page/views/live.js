@@ -1,6 +1,7 @@
 // The view for a shift: every camera, and the alerts that wait for someone.
 
 import { call } from "../lib/api.js";
+import { allCameras, cameraAddress, cameraAt } from "../lib/cluster.js";
 import { el, fill, keyed } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { address } from "../lib/router.js";
@@ -25,30 +26,38 @@ export async function live({ signal }) {
     ({ cameras }) => tiles.classList.toggle("many", cameras.length > LARGE_TILES),
     signal,
   );
-  const left = el(".stack", await firstRun(signal), tiles);
+  const left = el(".stack", await firstRun(signal), tiles, site.status.cluster && otherNodes());
   const columns = el(".columns.live", left, alerts(signal));
   return [heading("Live", summary), camerasDown(signal), pauses(signal), columns];
 }
 
-function summarise({ cameras, subjects, subjectsExpired }) {
+function summarise({ cameras, subjects, subjectsExpired, cluster, node }) {
   const watched = cameras.filter(({ state }) => /WATCHING|DEGRADED/.test(state)).length;
   const some = watched < cameras.length ? `${watched} of ` : "";
   const people = count(subjects - subjectsExpired, "person", "people");
-  return cameras.length > 0 && `Watching ${some}${count(cameras.length, "camera")} for ${people}`;
+  const where = cluster ? ` at ${node}` : "";
+  return (
+    cameras.length > 0 && `Watching ${some}${count(cameras.length, "camera")}${where} for ${people}`
+  );
+}
+
+function otherNodes() {
+  const link = el("a", { href: address("nodes") }, "the other nodes");
+  return el("small", "Only this node’s video shows here. Alerts come from ", link, " too.");
 }
 
 /** Among many tiles, a dead one may be far out of sight. */
 function camerasDown(signal) {
   const node = el(".stack");
-  const link = (name, place) => [
+  const link = ([name, at], place) => [
     place > 0 && ", ",
-    el("a", { href: address("camera", { name }) }, name),
+    el("a", { href: cameraAddress(name, at) }, cameraAt(name, at)),
   ];
-  const draw = keyed(node, (names) => callout("bad", "Not being watched: ", names.map(link)));
+  const draw = keyed(node, (down) => callout("bad", "Not being watched: ", down.map(link)));
 
-  function update({ cameras }) {
-    const names = cameras.filter(isDown).map(({ name }) => name);
-    draw(names.length ? [names] : []);
+  function update() {
+    const down = allCameras().filter(isDown);
+    draw(down.length ? [down.map((camera) => [camera.name, camera.node])] : []);
   }
 
   watch("status", update, signal);
