@@ -2,6 +2,7 @@ import queue
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_watch_and_calls_ride_out_a_restart_but_not_a_new_log(daemon):
 
 
 def test_the_list_is_paged_changed_and_refused(daemon, monkeypatch):
-    monkeypatch.setattr("doorward.client._PAGE_SIZE", 1)
+    monkeypatch.setattr("doorward.client.calls._PAGE_SIZE", 1)
     client = daemon.client
     first = client.enroll("Subject 1", [photo(1), photo(1, 1)]).subject
     second = client.enroll(first.id, [photo(2)]).subject
@@ -60,6 +61,9 @@ def test_the_list_is_paged_changed_and_refused(daemon, monkeypatch):
     assert client.subject(first.id).id == client.subject("SUBJECT 1").id == first.id
     first.category = "staff"
     assert client.update(first, "category").category == "staff"
+    until = datetime(2041, 6, 25, 12, tzinfo=timezone(timedelta(hours=2)))
+    renewed = client.renew(first.id, second.id, expires=until)
+    assert [subject.expire_time.ToDatetime(UTC) for subject in renewed] == [until, until]
     assert len(client.delete_photo(first.id, first.photos[0].id).photos) == 1
     with pytest.raises(Refused) as refused:
         client.enroll("Subject 1", [photo(1), b"?"])
@@ -79,3 +83,18 @@ def test_closing_ends_a_watch_and_patience_runs_out(daemon):
             client.cameras()
         with pytest.raises(Unreachable):
             list(client.watch(follow=False))
+
+
+def test_a_saved_cursor_resumes_in_another_client(daemon):
+    erasures = {"kinds": [events_pb2.EVENT_KIND_ERASURE], "follow": False}
+    watch = daemon.client.watch(**erasures)
+    assert watch.sequence is None
+    erase_someone(daemon)
+    assert list(watch) == []
+    missed = [erase_someone(daemon), erase_someone(daemon)]
+    with Client(str(daemon.state)) as client:
+        resumed = client.watch(watch.sequence, log_id=watch.log_id, **erasures)
+        assert [event.erasure.subject_id for event in resumed] == missed
+        one = client.watch(0, subject_ids=missed[:1], **erasures)
+        assert [event.erasure.subject_id for event in one] == missed[:1]
+    assert list(client.watch()) == []

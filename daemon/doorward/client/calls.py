@@ -1,71 +1,28 @@
-"""A client of the daemon's gRPC API.
+"""The API's calls as Python methods."""
 
-    with Client() as client:
-        client.enroll("Subject 1", [Path("photo.jpg").read_bytes()], reason="Barred in May")
-        for event in client.watch():
-            print(event.match.subject_name, event.match.camera)
-
-Results are the messages of `doorward.v1`. One client may serve many threads.
-"""
-
-import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self, TypeVar, cast
+from typing import Literal, Self
 
-import grpc
 from google.protobuf.field_mask_pb2 import FieldMask
-from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
-from doorward.clock import Clock
-from doorward.errors import DoorwardError
+from doorward.client.connection import Connection, Refused, Unreachable
+from doorward.client.watch import Watch
 from doorward.locations import find_socket
-from doorward.v1 import (
-    MAX_MESSAGE_BYTES,
-    REFUSAL_KEY,
-    access_pb2,
-    admin_pb2,
-    cameras_pb2,
-    common_pb2,
-    events_pb2,
-    watchlist_pb2,
-)
+from doorward.v1 import access_pb2, admin_pb2, cameras_pb2, common_pb2, events_pb2, watchlist_pb2
 from doorward.v1.admin_pb2_grpc import AdminServiceStub
 from doorward.v1.cameras_pb2_grpc import CameraServiceStub
-from doorward.v1.channel import Tls, answers, bearer, open_channel, remote_address
+from doorward.v1.channel import Tls, remote_address
 from doorward.v1.events_pb2_grpc import EventServiceStub
 from doorward.v1.watchlist_pb2_grpc import WatchListServiceStub
 
-_CALL_SECONDS = 120  # A hundred large photos on a busy machine.
-_PAUSE_SECONDS = 0.1
-_PAGE_SIZE = 1000
-# How a daemon that is killed, stopping or not yet started looks to a caller.
-_GONE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+_PAGE_SIZE = 1000  # The most that the daemon lists or renews in one call.
 
 RoleName = Literal["viewer", "operator", "admin"]
-Request = TypeVar("Request", bound=Message)
-Response = TypeVar("Response")
-Piece = TypeVar(
-    "Piece",
-    admin_pb2.ExportAuditResponse,
-    admin_pb2.ExportSubjectResponse,
-    admin_pb2.CreateBackupResponse,
-)
-
-
-class Unreachable(DoorwardError):
-    """No daemon answers."""
-
-
-class Refused(DoorwardError):
-    """The daemon would not do it. `refusal` has the cause for programs, and any faces' boxes."""
-
-    def __init__(self, refusal: common_pb2.Refusal) -> None:
-        super().__init__(refusal.message)
-        self.refusal = refusal
 
 
 class Client:
@@ -80,25 +37,21 @@ class Client:
 
     def __init__(
         self,
-        state: Path | None = None,
+        state: Path | str | None = None,
         *,
         address: str | None = None,
         token: str | None = None,
         tls: Tls | None = None,
         patience: float = 15,
-        clock: Clock | None = None,
     ) -> None:
-        self._route = find_socket(state) if address is None else remote_address(address)
-        self._metadata = () if token is None else (("authorization", bearer(token)),)
-        self._patience = patience
-        self._clock = clock or Clock()
-        self._found = False
-        self._closed = threading.Event()
-        self._channel = open_channel(self._route, tls)
-        self._admin = AdminServiceStub(self._channel)
-        self._cameras = CameraServiceStub(self._channel)
-        self._events = EventServiceStub(self._channel)
-        self._list = WatchListServiceStub(self._channel)
+        folder = None if state is None else Path(state)
+        route = find_socket(folder) if address is None else remote_address(address)
+        self._connection = Connection(route, token, tls, patience)
+        self._call, self._stream = self._connection.call, self._connection.stream
+        self._admin = AdminServiceStub(self._connection.channel)
+        self._cameras = CameraServiceStub(self._connection.channel)
+        self._events = EventServiceStub(self._connection.channel)
+        self._list = WatchListServiceStub(self._connection.channel)
 
     def __enter__(self) -> Self:
         return self
@@ -108,26 +61,44 @@ class Client:
 
     def close(self) -> None:
         """Also ends any `watch`, on whichever thread it runs."""
-        self._closed.set()
-        self._channel.close()
+        self._connection.close()
 
     def status(self, wait: float = 0) -> admin_pb2.GetStatusResponse:
         """Waits up to `wait` seconds for a daemon that is up and healthy."""
-        deadline = self._clock.monotonic() + wait
+        clock, request = self._connection.clock, admin_pb2.GetStatusRequest()
+        deadline = clock.monotonic() + wait
         while True:
-            last_try = self._clock.monotonic() >= deadline
+            last_try = clock.monotonic() >= deadline
             try:
-                request = admin_pb2.GetStatusRequest()
-                status = self._call(self._admin.GetStatus, request, patience=0, timeout=10)
-                if status.healthy or last_try:
+                status = self._call(self._admin.GetStatus, request, retry=False, timeout=10)
+                if status.healthy or last_try or not self._connection.pause():
                     return status
             except Unreachable:
-                if last_try or self._closed.is_set():
+                if last_try or not self._connection.pause():
                     raise
-            self._closed.wait(_PAUSE_SECONDS)
 
     def cameras(self) -> Sequence[cameras_pb2.Camera]:
+        """This machine's, and a cluster's pooled ones."""
         return self._call(self._cameras.ListCameras, cameras_pb2.ListCamerasRequest()).cameras
+
+    def test_camera(self, camera: cameras_pb2.Camera) -> cameras_pb2.TestCameraResponse:
+        """One picture, or the `reason` why there is none. It stores nothing."""
+        return self._call(self._cameras.TestCamera, cameras_pb2.TestCameraRequest(camera=camera))
+
+    def add_camera(self, camera: cameras_pb2.Camera) -> cameras_pb2.Camera:
+        request = cameras_pb2.CreateCameraRequest(camera=camera, request_id=_request_id())
+        return self._call(self._cameras.CreateCamera, request).camera
+
+    def update_camera(self, camera: cameras_pb2.Camera, *fields: str) -> cameras_pb2.Camera:
+        """Store these `fields` of `camera`. One that is unset goes back to its default."""
+        request = cameras_pb2.UpdateCameraRequest(
+            camera=camera, update_mask=FieldMask(paths=fields), request_id=_request_id()
+        )
+        return self._call(self._cameras.UpdateCamera, request).camera
+
+    def remove_camera(self, name: str) -> None:
+        request = cameras_pb2.DeleteCameraRequest(name=name, request_id=_request_id())
+        self._call(self._cameras.DeleteCamera, request)
 
     def enroll(
         self,
@@ -140,9 +111,9 @@ class Client:
         force: bool = False,
     ) -> watchlist_pb2.CreateSubjectResponse:
         """List a person, or give a listed name more photos. One refused photo refuses them all."""
-        subject = watchlist_pb2.Subject(name=name, category=category, reason=reason)
-        if expires:
-            subject.expire_time.FromDatetime(expires.astimezone())
+        subject = watchlist_pb2.Subject(
+            name=name, category=category, reason=reason, expire_time=_timestamp(expires)
+        )
         request = watchlist_pb2.CreateSubjectRequest(
             subject=subject,
             photos=[
@@ -160,19 +131,26 @@ class Client:
         request = watchlist_pb2.GetSubjectRequest(id=name_or_id, include_images=images)
         try:
             return self._call(self._list.GetSubject, request).subject
-        except Refused:
+        except Refused as error:
+            if error.refusal.reason != common_pb2.REFUSAL_REASON_NOT_FOUND:
+                raise
             request.name = name_or_id
             return self._call(self._list.GetSubject, request).subject
 
-    def subjects(self, *, query: str = "", category: str = "") -> Iterator[watchlist_pb2.Subject]:
-        """In order of name."""
+    def subjects(
+        self,
+        *,
+        query: str = "",
+        category: str = "",
+        states: Iterable[watchlist_pb2.SubjectState.ValueType] = (),
+    ) -> Iterator[watchlist_pb2.Subject]:
+        """In order of name. `query` keeps the names that contain it."""
         request = watchlist_pb2.ListSubjectsRequest(
-            page_size=_PAGE_SIZE, query=query, category=category
+            page_size=_PAGE_SIZE, query=query, category=category, states=states
         )
         page = self._call(self._list.ListSubjects, request)
-        with ThreadPoolExecutor(
-            1
-        ) as ahead:  # The daemon makes a page while the last is being used.
+        # The daemon makes a page while the last is being used.
+        with ThreadPoolExecutor(1) as ahead:
             while page.next_page_token:
                 request.page_token = page.next_page_token
                 following = ahead.submit(self._call, self._list.ListSubjects, request)
@@ -186,6 +164,20 @@ class Client:
             subject=subject, update_mask=FieldMask(paths=fields), request_id=_request_id()
         )
         return self._call(self._list.UpdateSubject, request).subject
+
+    def renew(
+        self, *subject_ids: str, expires: datetime | None = None
+    ) -> list[watchlist_pb2.Subject]:
+        """Until `expires`, or else for each one's term from now. Each thousand is all or none."""
+        renewed: list[watchlist_pb2.Subject] = []
+        for start in range(0, len(subject_ids), _PAGE_SIZE):
+            request = watchlist_pb2.RenewSubjectsRequest(
+                ids=subject_ids[start : start + _PAGE_SIZE],
+                expire_time=_timestamp(expires),
+                request_id=_request_id(),
+            )
+            renewed += self._call(self._list.RenewSubjects, request).subjects
+        return renewed
 
     def delete_photo(self, subject_id: str, photo_id: str) -> watchlist_pb2.Subject:
         request = watchlist_pb2.DeletePhotoRequest(
@@ -227,16 +219,14 @@ class Client:
     def pause(self, subject_id: str, until: datetime | None, *, note: str = "") -> None:
         """Hold a subject's alerts. With None, end their pause."""
         request = events_pb2.PauseAlertsRequest(
-            subject_id=subject_id, note=note, request_id=_request_id()
+            subject_id=subject_id, end_time=_timestamp(until), note=note, request_id=_request_id()
         )
-        if until:
-            request.end_time.FromDatetime(until.astimezone())
         self._call(self._events.PauseAlerts, request)
 
     def test_output(self, name: str) -> str:
         """Send a test message. Returns why it failed, or nothing."""
         request = admin_pb2.TestOutputRequest(name=name)
-        return self._call(self._admin.TestOutput, request, patience=0).failure
+        return self._call(self._admin.TestOutput, request, retry=False).failure
 
     def explain(self, subject_id: str) -> bytes:
         """A PNG of what sets the subject apart from others on the list."""
@@ -246,26 +236,25 @@ class Client:
     def export(self, subject_id: str) -> Iterator[bytes]:
         """The pieces of a ZIP file of all that is held on the subject."""
         request = admin_pb2.ExportSubjectRequest(id=subject_id)
-        return self._download(self._admin.ExportSubject, request)
+        return (piece.data for piece in self._stream(self._admin.ExportSubject, request))
 
     def audit(self, *, subject_id: str = "", as_json: bool = False) -> Iterator[bytes]:
         """The pieces of the audit trail, as CSV or as JSON lines."""
         kind = admin_pb2.AUDIT_FORMAT_JSON_LINES if as_json else admin_pb2.AUDIT_FORMAT_CSV
         request = admin_pb2.ExportAuditRequest(format=kind, subject_id=subject_id)
-        return self._download(self._admin.ExportAudit, request)
+        return (piece.data for piece in self._stream(self._admin.ExportAudit, request))
 
     def backup(self) -> Iterator[bytes]:
         """The pieces of a file for `doorward restore`."""
-        return self._download(self._admin.CreateBackup, admin_pb2.CreateBackupRequest())
+        request = admin_pb2.CreateBackupRequest()
+        return (piece.data for piece in self._stream(self._admin.CreateBackup, request))
 
     def create_token(
         self, name: str, role: RoleName, expires: datetime | None = None
     ) -> admin_pb2.CreateTokenResponse:
-        token = admin_pb2.Token(name=name, role=_role(role))
-        if expires:
-            token.expire_time.FromDatetime(expires.astimezone())
+        token = admin_pb2.Token(name=name, role=_role(role), expire_time=_timestamp(expires))
         request = admin_pb2.CreateTokenRequest(token=token)
-        return self._call(self._admin.CreateToken, request, patience=0)
+        return self._call(self._admin.CreateToken, request, retry=False)
 
     def tokens(self) -> Sequence[admin_pb2.Token]:
         """The tokens and sessions in force."""
@@ -291,10 +280,11 @@ class Client:
         kinds: Iterable[events_pb2.EventKind.ValueType] = (events_pb2.EVENT_KIND_MATCH,),
         cameras: Iterable[str] = (),
         categories: Iterable[str] = (),
+        subject_ids: Iterable[str] = (),
         crops: bool = False,
         cluster_wide: bool = False,
         on_connection: Callable[[bool], None] = lambda connected: None,
-    ) -> Iterator[events_pb2.Event]:
+    ) -> Watch:
         """Each event after a sequence, once and in order, however often the daemon restarts.
 
         `after` is None for now, and 0 for the oldest kept. An empty filter keeps everything.
@@ -311,102 +301,20 @@ class Client:
             kinds=kinds,
             cameras=cameras,
             categories=categories,
+            subject_ids=subject_ids,
             include_crops=crops,
             scope=events_pb2.EVENT_SCOPE_CLUSTER if cluster_wide else events_pb2.EVENT_SCOPE_NODE,
         )
-        self._find_daemon()
-        connected, last_heard = False, self._clock.monotonic()
-        while not self._closed.is_set():
-            stream = self._events.WatchEvents(request, metadata=self._metadata)
-            try:
-                for message in stream:
-                    if not connected:
-                        connected = True
-                        on_connection(True)
-                    item = message.event if message.HasField("event") else message.heartbeat
-                    request.after_sequence, request.log_id = item.sequence, message.log_id
-                    if isinstance(item, events_pb2.Event):
-                        yield item
-                    last_heard = self._clock.monotonic()
-                if not follow:
-                    return
-            except grpc.RpcError as error:
-                failure = self._failure(error)
-                weary = not follow and self._clock.monotonic() - last_heard >= self._patience
-                if error.code() not in _GONE or weary or _cut_off(failure):
-                    raise failure from None
-            finally:
-                stream.cancel()
-            if connected and not self._closed.is_set():
-                connected = False
-                on_connection(False)
-            self._closed.wait(_PAUSE_SECONDS)
-
-    def _call(
-        self,
-        method: "grpc.UnaryUnaryMultiCallable[Request, Response]",
-        request: Request,
-        patience: float | None = None,
-        timeout: float = _CALL_SECONDS,
-    ) -> Response:
-        if request.ByteSize() > MAX_MESSAGE_BYTES:
-            raise DoorwardError(
-                f"One request holds at most {MAX_MESSAGE_BYTES >> 20} MB: "
-                "send fewer photos at a time, or smaller ones."
-            )
-        self._find_daemon()
-        deadline = None
-        while True:
-            try:
-                return method(request, timeout=timeout, metadata=self._metadata)
-            except grpc.RpcError as error:
-                failure, now = self._failure(error), self._clock.monotonic()
-                deadline = deadline or now + (self._patience if patience is None else patience)
-                gone = isinstance(failure, Unreachable) and error.code() in _GONE
-                if not gone or now >= deadline or self._closed.wait(_PAUSE_SECONDS):
-                    raise failure from None
-
-    def _download(
-        self, method: "grpc.UnaryStreamMultiCallable[Request, Piece]", request: Request
-    ) -> Iterator[bytes]:
-        self._find_daemon()
-        stream = method(request, metadata=self._metadata)
-        try:
-            for piece in stream:
-                yield piece.data
-        except grpc.RpcError as error:
-            raise self._failure(error) from None
-        finally:
-            stream.cancel()
-
-    def _find_daemon(self) -> None:
-        if not self._found and not answers(self._route):
-            raise self._unreachable()
-        self._found = True
-
-    def _failure(self, error: grpc.RpcError) -> DoorwardError:
-        metadata = dict(cast(Iterable[tuple[str, bytes]], error.trailing_metadata() or ()))
-        if refusal := metadata.get(REFUSAL_KEY):
-            return Refused(common_pb2.Refusal.FromString(refusal))
-        if error.code() in _GONE:
-            return self._unreachable()
-        if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-            return Unreachable("The daemon took too long to answer: look at its log.")
-        return DoorwardError(f"The daemon failed ({error.details()}): look at its log.")
-
-    def _unreachable(self) -> Unreachable:
-        advice = (
-            "start one with `doorward serve`, or name its folder with --state."
-            if isinstance(self._route, Path)
-            else "check its --listen, and that --tls-ca, --tls-cert and --tls-key suit its TLS."
-        )
-        return Unreachable(f"No daemon answers at {self._route}: {advice}")
+        return Watch(self._connection, request, on_connection)
 
 
-def _cut_off(failure: DoorwardError) -> bool:
-    return (
-        isinstance(failure, Refused) and failure.refusal.reason == common_pb2.REFUSAL_REASON_CUT_OFF
-    )
+def _timestamp(time: datetime | None) -> Timestamp | None:
+    """A time with no zone is local, as it is to Python. Protobuf would take it for UTC."""
+    if time is None:
+        return None
+    timestamp = Timestamp()
+    timestamp.FromDatetime(time.astimezone())
+    return timestamp
 
 
 def _role(name: RoleName) -> access_pb2.Role.ValueType:
