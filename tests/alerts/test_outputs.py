@@ -9,6 +9,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from doorward.clock import Clock
+from doorward.errors import DoorwardError
 from doorward.store.audit import Origin
 from doorward.store.records import HealthChange, Verdict
 from tests.support.mqtt import PASSWORD, Broker, payloads
@@ -182,3 +183,8 @@ def test_a_wrong_password_or_certificate_says_so(site, broker, caplog, left_out,
     site.configure(re.sub(rf"{left_out}.*", "", broker.table))
     assert cause in wait_for(lambda: site.outputs.get("home").failure)
     assert PASSWORD not in caplog.text
+
+
+def test_a_certificate_with_an_address_that_has_no_tls_is_refused(site, broker):
+    with pytest.raises(DoorwardError, match="must start with mqtts://"):
+        site.configure(broker.table.replace("mqtts://", "mqtt://"))

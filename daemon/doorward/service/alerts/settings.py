@@ -110,6 +110,11 @@ class OutputConfig(Table, frozen=True):
                 "Give `ca_file` a PEM file that this user may read."
             ) from None
 
+    def _check_address(self, plain: str, secure: str) -> None:
+        _check_url(self.url, plain, secure)
+        if self.ca_file and urlsplit(self.url).scheme == plain:  # TLS was meant, and would be off.
+            raise ValueError(f"With a `ca_file`, the `url` must start with {secure}://")
+
 
 class WebhookConfig(OutputConfig, frozen=True):
     secret_file: str = ""
@@ -119,7 +124,7 @@ class WebhookConfig(OutputConfig, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_url(self.url, "http", "https")
+        self._check_address("http", "https")
         check_template(self.body)
         if not all(_HEADER.fullmatch(f"{name}:{value}") for name, value in self.headers.items()):
             raise ValueError("Each of the `headers` must be one line of ASCII")
@@ -138,7 +143,7 @@ class MqttConfig(OutputConfig, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_url(self.url, "mqtt", "mqtts")
+        self._check_address("mqtt", "mqtts")
         if not (_TOPIC.fullmatch(self.topic) and _TOPIC.fullmatch(self.discovery)):
             raise ValueError("`topic` and `discovery` must be words with a / between them")
 
