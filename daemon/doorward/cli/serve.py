@@ -1,6 +1,5 @@
 """`doorward serve`."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -73,14 +72,9 @@ def _webhooks(
 def serve(config_file: Path | None, state: Path | None, **overrides: object) -> None:
     """Watch the cameras and answer clients, until SIGTERM or Ctrl-C. SIGHUP reloads."""
     from doorward.service.config import load_config
-    from doorward.service.state_folder import make_state_folder
 
     read = partial(load_config, config_file, {"state": state and str(state), **overrides})
-    config = read()
-    # Numba cannot load without a folder for its kernels, and reads this as it is imported.
-    if not os.access(Path(__file__).parent, os.W_OK):
-        make_state_folder(config.state_folder)
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(config.state_folder / "kernels"))
+    config = read()  # A slip is reported before the slow import.
 
     from doorward.service import daemon
 

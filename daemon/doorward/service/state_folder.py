@@ -3,6 +3,7 @@
 import fcntl
 import os
 import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,34 +11,37 @@ from pathlib import Path
 from doorward.errors import DoorwardError
 from doorward.locations import LONGEST_SOCKET_PATH, socket_path
 
-LOCK_NAME = "doorward.lock"
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and keep other daemons out. The kernel frees it after a crash.
 
-def make_state_folder(folder: Path) -> None:
-    """Make it, for this user alone, unless it exists. Check that it can be written."""
+    The lock is on the folder itself: a lock file that root's `restore` left would bar the service.
+    """
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / LOCK_NAME).open("a").close()
+        tempfile.TemporaryFile(dir=folder).close()
+        lock = os.open(folder, os.O_RDONLY)
     except OSError as error:
         raise DoorwardError(
             f"Cannot write to the state folder {folder}: {error.strerror}. "
             "Give this user the right to, or choose another with --state."
         ) from error
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other daemons out of the folder. The kernel frees it after a crash."""
-    make_state_folder(folder)
-    with (folder / LOCK_NAME).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise DoorwardError(
-                f"Another doorward is running on {folder}. "
-                "Stop it first, or give this one its own folder with --state."
-            ) from None
+    try:
+        _take(lock, folder)
         yield
+    finally:
+        os.close(lock)
+
+
+def _take(lock: int, folder: Path) -> None:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise DoorwardError(
+            f"Another doorward is running on {folder}. "
+            "Stop it first, or give this one its own folder with --state."
+        ) from None
 
 
 @contextmanager
