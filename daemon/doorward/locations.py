@@ -1,8 +1,9 @@
-"""Where the daemon keeps its state, and where its clients find it."""
+"""Where the daemon keeps its state and kernels, and where its clients find it."""
 
 import hashlib
 import ipaddress
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
@@ -74,6 +75,14 @@ def find_socket(state: Path | None) -> Path:
     return socket_path(state or default_state())
 
 
+def kernel_folder() -> Path:
+    """Where this user can keep compiled kernels, even one with no home."""
+    folder = platformdirs.user_cache_path("doorward")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else _private_folder() / "kernels"
+
+
 def _private_folder() -> Path:
     # Not TMPDIR: it may differ between the two ends, or be long itself.
     folder = Path(f"/tmp/doorward-{os.getuid()}")
@@ -81,7 +90,7 @@ def _private_folder() -> Path:
     found = folder.lstat()
     if found.st_uid != os.getuid() or found.st_mode & 0o077:
         raise DoorwardError(
-            f"The state folder's path is too long for a socket, and {folder} is not private. "
-            "Choose a state folder with a shorter path."
+            f"doorward needs {folder} for a socket or compiled kernels, but it is not this user's "
+            "alone. Remove it, or give a shorter --state and set NUMBA_CACHE_DIR."
         )
     return folder

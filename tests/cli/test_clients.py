@@ -5,19 +5,21 @@ import os
 import pty
 import signal
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from doorward.cli.demo_clip import write_clip
 from tests.support.daemon import DOORWARD, DaemonProcess
 from tests.support.people import nobody, pair, photo
-from tests.support.rtsp import free_port
+from tests.support.rtsp import RtspServer, free_port, wait_for
 
 
 @pytest.fixture(scope="module")
 def shared_daemon(tmp_path_factory):
     dead = f"yard=rtsp://viewer:hunter2@127.0.0.1:{free_port()}/yard"
-    with DaemonProcess(tmp_path_factory.mktemp("daemon"), "--camera", dead) as daemon:
+    options = "--camera", dead, "--webhook", f"http://127.0.0.1:{free_port()}"
+    with DaemonProcess(tmp_path_factory.mktemp("daemon"), *options) as daemon:
         yield daemon
 
 
@@ -147,9 +149,77 @@ def test_watch_streams_each_match_at_once_and_replays_it(doorward, tmp_path):
         assert live["time"].endswith("Z")
         replay = ["watch", "--no-follow", *where, "--after"]
         assert doorward(*replay, live["sequence"] - 1, "--json").records[0] == live
+        doorward(*replay, live["sequence"], "--log-id", live["log_id"])
+        doorward(*replay, live["sequence"], "--log-id", "another", expect=1)
         daemon.client.review(live["id"], confirmed=True)
         assert "local confirmed match" in doorward(*replay, 0, "--all").stdout
         daemon.client.forget(subject.id)
         kinds = {event["kind"] for event in doorward(*replay, 0, "--all", "--json").records}
         assert kinds == {"erasure"}
         doorward(*replay, 10**6, expect=1)
+
+
+def test_a_subject_is_edited_found_and_renewed(doorward, daemon):
+    soon = f"{datetime.now(UTC) + timedelta(days=3):%F}"
+    doorward("enroll", "Subject 1", "1.jpg", "--category=staff", "--reason=R", "--expires", soon)
+    doorward("enroll", "Subject 2", "2.jpg", "--category=staff")
+
+    def listed(*options):
+        return [subject["name"] for subject in doorward("list", "--json", *options).records]
+
+    [edited] = doorward("edit", "subject 1", "--name=Guest 1", "--category=", "--json").records
+    assert (edited["name"], edited["category"], edited["reason"]) == ("Guest 1", "", "R")
+    assert listed("--due") == listed("GUEST") == ["Guest 1"]
+    assert listed("--category=staff") == ["Subject 2"]
+    doorward("edit", "Guest 1", "--name=Subject 2", expect=1)
+
+    assert "Guest 9:" in doorward("renew", "Guest 1", "Guest 9", expect=1).stderr
+    assert listed("--due") == ["Guest 1"]
+    assert len(doorward("renew", "Guest 1", edited["id"], "--json").records) == 1
+    assert listed("--due") == []
+    doorward("renew", "Guest 1", "Subject 2", "--expires", soon)
+    assert listed("--due") == ["Guest 1", "Subject 2"]
+
+
+def test_a_pause_lasts_until_the_clock_next_shows_that_time(doorward, daemon):
+    doorward("enroll", "Subject 1", "1.jpg")
+    now = datetime.now().astimezone()
+    just_gone = f"{now - timedelta(minutes=2):%H:%M}"
+    [pause] = doorward("pause", "Subject 1", "--until", just_gone, "--json").records
+    assert datetime.fromisoformat(pause["until"]) - now > timedelta(hours=22)
+    assert doorward("pause", "Subject 1", "--end", "--json").records[0]["until"] is None
+
+
+def test_a_backup_is_for_its_owners_eyes_only(doorward, daemon, tmp_path):
+    backup = tmp_path / "backup"
+    backup.touch(0o644)
+    doorward("backup", backup)
+    assert backup.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_camera_is_tested_added_edited_and_removed(doorward, daemon, program, tmp_path):
+    def cameras():
+        return {each["name"]: each for each in doorward("camera", "list", "--json").records}
+
+    (tmp_path / "password").write_text("p@ss#word\r\n", "utf-8-sig")
+    with RtspServer(program, tmp_path, password="p@ss#word") as server:
+        write_clip(tmp_path / "door.mp4")
+        server.publish(tmp_path / "door.mp4")
+        add = "camera", "add", "door", server.url(credentials="viewer")
+        assert "--force" in doorward(*add, expect=1).stderr
+        assert "cluster" in doorward(*add, "--force", "--pooled", expect=1).stderr
+        assert list(cameras()) == ["yard"]
+
+        said = doorward(*add, "--password-file=password", "--rotate=90", "--min-face=50").stdout
+        wait_for(lambda: cameras()["door"]["width"] == 480)
+        doorward("camera", "edit", "door", "--rotate=0")
+        wait_for(lambda: cameras()["door"]["width"] == 640)
+        assert cameras()["door"]["min_face"] == 50
+        assert "ss#word" not in said + str(cameras())
+    doorward("camera", "remove", "door")
+    assert list(cameras()) == ["yard"]
+    assert "configuration" in doorward("camera", "remove", "yard", expect=1).stderr
+
+
+def test_a_failed_test_message_gives_its_reason(doorward, daemon):
+    assert "webhook: It cannot be reached" in doorward("test-output", "webhook", expect=1).stderr

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from doorward.cli.output import plain, print_table
 from tests.support.http import http_server
 
 CLIENTS = ["status", "list", "watch", "enroll a b", "forget a", "identify a", "import ."]
+CLIENTS += ["camera list", "renew a"]
 
 
 @pytest.mark.parametrize("command", ["--help", "scan --help", "demo --help", *CLIENTS])
@@ -46,6 +48,10 @@ def test_with_no_daemon_a_client_says_how_to_start_one(doorward, tmp_path):
         ("enroll a b.jpg c.jpg --box 1,2,3,4", "one photo"),
         ("enroll a b.jpg --expires 01/02/2041", "ambiguous"),
         ("enroll \udce9 b.jpg", "UTF-8"),
+        ("edit a", "--name"),
+        ("camera edit a", "a setting"),
+        ("camera add a b --rotate 45", "270"),
+        ("pause a --until soon", "date"),
         ("watch --after -1", "--after"),
         ("scan a --watchlist b --false-alert-rate 2", "--false-alert-rate"),
         ("scan a --watchlist b --false-alert-rate nan", "--false-alert-rate"),
@@ -79,3 +85,18 @@ def test_models_fetch_stops_at_a_refusal_with_its_reason(doorward, tmp_path, mon
         said = doorward("models", "fetch", expect=1).stderr
     assert f"Cannot fetch yunet from {hub}/opencv/face_detection_yunet/" in said
     assert "403" in said
+
+
+@pytest.mark.parametrize("homeless", [False, True])
+def test_a_read_only_install_finds_a_folder_for_its_kernels(
+    doorward, tmp_path, monkeypatch, homeless
+):
+    cache, access = tmp_path / "cache", os.access
+    if homeless:
+        cache.touch()
+    monkeypatch.setattr(os, "environ", {"XDG_CACHE_HOME": str(cache)})
+    # Root may write anywhere, so the folder cannot simply be made read-only.
+    monkeypatch.setattr(os, "access", lambda path, mode: path.name != "cli" and access(path, mode))
+    doorward("leave", "--help")
+    private = f"/tmp/doorward-{os.getuid()}/kernels"
+    assert os.environ["NUMBA_CACHE_DIR"] == (private if homeless else str(cache / "doorward"))

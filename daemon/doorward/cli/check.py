@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from doorward.cli.options import (
+    camera_option,
+    config_option,
     embedder_option,
     json_option,
-    parse_cameras,
     profile_option,
     state_option,
 )
@@ -15,22 +16,9 @@ from doorward.cli.output import print_json, print_line
 
 
 @click.command()
-@click.option(
-    "--config",
-    "config_file",
-    type=click.Path(readable=False, path_type=Path),
-    metavar="FILE",
-    help="The daemon's TOML file of settings.",
-)
+@config_option
 @state_option
-@click.option(
-    "--camera",
-    "cameras",
-    multiple=True,
-    callback=parse_cameras,
-    metavar="NAME=URL",
-    help="Another camera to try. Repeat it for more.",
-)
+@camera_option
 @profile_option
 @embedder_option
 @click.option(
@@ -44,7 +32,7 @@ from doorward.cli.output import print_json, print_line
 def check(
     config_file: Path | None, state: Path | None, seconds: int, as_json: bool, **overrides: object
 ) -> None:
-    """Test the configuration, the state, the models and each camera.
+    """Test the configuration, the state, the models, any cluster's servers and each camera.
 
     Walk past the cameras while it watches, and it says whether they show faces large and sharp
     enough. It needs no daemon, and keeps no picture. The exit status is 1 if anything failed.

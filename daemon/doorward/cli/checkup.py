@@ -28,6 +28,7 @@ from doorward.service.tls import grpc_credentials
 from doorward.store.cameras import CameraSettings
 from doorward.store.database import Database
 from doorward.store.store import FILE_NAME
+from doorward.v1.channel import answers
 
 AMPLE_WIDTH = 60  # Pixels across a face.
 _AMPLE_SHARE, _LEAST_SHARE = 0.8, 0.5  # Of visits, with a usable view.
@@ -66,6 +67,9 @@ def check_site(
     except DoorwardError as error:
         yield Result("state", Outcome.FAILED, str(error))
 
+    if config.cluster.url:
+        yield from _check_cluster(config)
+
     try:
         catalog = Catalog(config.models_folder)
         profile = load_profile(config.profile, catalog, config.embedder or DEFAULT_EMBEDDER)
@@ -86,7 +90,7 @@ def check_site(
 
 
 def _stored_cameras(config: Config) -> Mapping[str, Values]:
-    """What was set through the console. A state that is not there yet is not made."""
+    """What was set through the API. A state that is not there yet is not made."""
     folder = config.state_folder
     nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
@@ -99,6 +103,25 @@ def _stored_cameras(config: Config) -> Mapping[str, Values]:
         if fault := database.fault:
             raise DoorwardError(fault)
         return CameraSettings(database).all()
+
+
+def _check_cluster(config: Config) -> Iterator[Result]:
+    try:
+        from doorward.cli.cluster_check import cluster_trouble
+    except ModuleNotFoundError as error:
+        advice = "install doorward again with its extra, as in `pip install '.[cluster]'`"
+        yield Result("cluster", Outcome.FAILED, f"It needs the package {error.name}: {advice}.")
+        return
+    for server in config.cluster.servers:
+        if answers(server):
+            yield Result(f"server {server}", Outcome.OK, "It answers.")
+        else:  # The others may be enough.
+            advice = "check the address, the firewall, and that nats-server is running"
+            yield Result(f"server {server}", Outcome.WARNING, f"It does not answer: {advice}.")
+    if trouble := cluster_trouble(config):
+        yield Result("cluster", Outcome.FAILED, f"This node cannot join: {trouble}.")
+    else:
+        yield Result("cluster", Outcome.OK, "A server lets this node in, and JetStream answers.")
 
 
 class _Trial:

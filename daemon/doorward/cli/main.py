@@ -3,39 +3,49 @@
 import difflib
 import importlib
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from doorward.cli.output import plain
 from doorward.errors import DoorwardError
+from doorward.locations import kernel_folder
 
 # Each command's `module:function`, and its line in the help.
-COMMANDS = {
+_STANDALONE = {
     "demo": ("demo:demo", "See it work on a made-up clip."),
     "serve": ("serve:serve", "Run the daemon."),
-    "check": ("check:check", "Test the settings, models and cameras, with no daemon."),
+    "check": ("check:check", "Test the settings, models, cluster and cameras."),
+    "models": ("models:models", "Fetch or list the neural profile's models."),
+    "scan": ("scan:scan", "Search videos or photos."),
+    "evaluate": ("evaluate:evaluate", "Measure accuracy on labelled photos."),
+    "restore": ("restore:restore", "Put a backup back."),
+    "leave": ("restore:leave", "Take this machine out of its cluster."),
+}
+_CLIENTS = {
     "status": ("status:status", "Show the daemon's health and its cameras."),
+    "camera": ("cameras:camera", "Add, list, edit or remove cameras."),
     "enroll": ("subjects:enroll", "Put a person on the watch list."),
     "import": ("importing:import_subjects", "Enrol many people from a folder or a CSV file."),
     "list": ("subjects:list_subjects", "Show the watch list."),
+    "edit": ("editing:edit", "Change a subject's name, category or reason."),
+    "renew": ("editing:renew", "Give subjects a new expiry."),
     "forget": ("subjects:forget", "Erase a subject for good."),
     "watch": ("watch:watch", "Stream matches as they happen."),
-    "pause": ("pause:pause", "Hold one subject's alerts for a while."),
+    "pause": ("alerts:pause", "Hold one subject's alerts for a while."),
+    "test-output": ("alerts:test_output", "Send a test message to a webhook or a broker."),
     "identify": ("identify:identify", "Check one photo against the watch list."),
     "explain": ("downloads:explain", "Draw what sets a subject apart."),
     "login": ("access:login", "Print a one-time link to the console."),
     "token": ("access:token", "Create, list or revoke tokens."),
     "audit": ("downloads:audit", "Print the audit trail."),
     "export": ("downloads:export", "Save all that is held on a subject."),
-    "backup": ("downloads:backup", "Save the whole state while the daemon runs."),
-    "restore": ("restore:restore", "Put a backup back, with no daemon."),
-    "leave": ("restore:leave", "Take this machine out of its cluster, with no daemon."),
-    "scan": ("scan:scan", "Search videos or photos, with no daemon."),
-    "evaluate": ("evaluate:evaluate", "Measure accuracy on labelled photos."),
-    "models": ("models:models", "Fetch or list the neural profile's models."),
+    "backup": ("downloads:backup", "Save the whole state."),
 }
+COMMANDS = _STANDALONE | _CLIENTS
 
 
 class LazyGroup(click.Group):
@@ -45,6 +55,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name in _STANDALONE:
+            _make_room_for_kernels()
         module, function = COMMANDS[cmd_name][0].split(":")
         command: click.Command = getattr(
             importlib.import_module(f"doorward.cli.{module}"), function
@@ -59,14 +71,21 @@ class LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        for title, commands in (("With no daemon", _STANDALONE), ("Clients of a daemon", _CLIENTS)):
+            with formatter.section(title):
+                formatter.write_dl([(name, summary) for name, (_, summary) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except DoorwardError as error:
             raise click.ClickException(plain(str(error))) from error
+
+
+def _make_room_for_kernels() -> None:
+    """Numba cannot load without a folder to write to, and reads its name as it is imported."""
+    if "NUMBA_CACHE_DIR" not in os.environ and not os.access(Path(__file__).parent, os.W_OK):
+        os.environ["NUMBA_CACHE_DIR"] = str(kernel_folder())
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 
-def _share(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+def share(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
     if value is not None and not 0 < value < 1:  # Unlike `click.FloatRange`, it refuses nan.
         raise click.BadParameter("give a share between 0 and 1, such as 0.001.")
     return value
@@ -33,7 +33,7 @@ matcher_option = click.option(
 false_alert_rate_option = click.option(
     "--false-alert-rate",
     type=float,
-    callback=_share,
+    callback=share,
     metavar="SHARE",
     help="The share of strangers' visits that may be matched. [default: 0.001]",
 )
@@ -48,7 +48,7 @@ state_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
-def parse_cameras(
+def _cameras(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> list[dict[str, str]]:
     cameras = []
@@ -66,13 +66,13 @@ config_option = click.option(
     "config_file",
     type=click.Path(readable=False, path_type=Path),
     metavar="FILE",
-    help="A TOML file of settings. Options given here take precedence.",
+    help="The daemon's TOML file of settings. Options given here take precedence.",
 )
 camera_option = click.option(
     "--camera",
     "cameras",
     multiple=True,
-    callback=parse_cameras,
+    callback=_cameras,
     metavar="NAME=URL",
     help="An RTSP or HTTP stream, a device, or a video file, which loops. Repeat it for more.",
 )

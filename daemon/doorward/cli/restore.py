@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from doorward.cli.options import json_option, state_option
+from doorward.cli.options import config_option, json_option, state_option
 from doorward.cli.output import counted, print_json, print_line
 from doorward.clock import Clock
 from doorward.errors import DoorwardError
@@ -13,14 +13,6 @@ from doorward.service.config import load_config
 from doorward.service.state_folder import locked
 from doorward.store.restore import restore as restore_state
 from doorward.store.store import FILE_NAME, Store
-
-config_option = click.option(
-    "--config",
-    "config_file",
-    type=click.Path(readable=False, path_type=Path),
-    metavar="FILE",
-    help="The daemon's settings, if they name its state folder.",
-)
 
 
 @click.command()

@@ -2,14 +2,15 @@
 
 import click
 
+from doorward.cli.cameras import camera_record, camera_state, print_cameras
 from doorward.cli.connection import with_client
 from doorward.cli.options import json_option
 from doorward.cli.output import counted, print_json, print_line, print_table
-from doorward.cli.records import local_time, utc_time, word
+from doorward.cli.records import fields, local_time, utc_time
 from doorward.client import Client
 from doorward.errors import DoorwardError
 from doorward.v1.admin_pb2 import Cluster, GetStatusResponse, Node, Output
-from doorward.v1.cameras_pb2 import CAMERA_STATE_WATCHING, Camera, CameraState
+from doorward.v1.cameras_pb2 import CAMERA_STATE_WATCHING, Camera
 
 
 @click.command()
@@ -50,11 +51,7 @@ def _show(report: GetStatusResponse) -> None:
     if report.metrics_address:
         print_line(f"Metrics: http://{report.metrics_address}/metrics")
     print_line("")
-    if report.cameras:
-        headings = ["Camera", "State", "Picture", "Visits", "Matches", "Dropped", "Address"]
-        print_table(headings, map(_camera_row, report.cameras))
-    else:
-        print_line("No camera is set up: add one in the console, or with `serve --camera`.")
+    print_cameras(report.cameras)
     if report.outputs:
         print_line("")
         print_table(
@@ -64,16 +61,10 @@ def _show(report: GetStatusResponse) -> None:
         print_line("")
         headings = ["Node", "State", "Profile", "Behind", "Unpublished", "Cameras"]
         print_table(headings, map(_node_row, report.cluster.nodes))
-    troubles = [f"{camera.name}: {camera.reason}" for camera in report.cameras if camera.reason]
-    for line in [*troubles, *report.notices]:
+    failures = [f"{output.name}: {output.failure}" for output in report.outputs if output.failure]
+    for line in [*failures, *report.notices]:
         print_line("")
         print_line(line)
-
-
-def _camera_row(camera: Camera) -> list[object]:
-    size = f"{camera.width}x{camera.height}" if camera.width else "-"
-    counts = [camera.visits, camera.matches, camera.frames_dropped]
-    return [camera.name, _state(camera), size, *counts, camera.url]
 
 
 def _output_row(output: Output) -> list[object]:
@@ -84,49 +75,31 @@ def _output_row(output: Output) -> list[object]:
 def _node_row(node: Node) -> list[object]:
     behind = f"{counted(node.changes_behind, 'change')}, {counted(node.events_behind, 'event')}"
     cameras = ", ".join(
-        camera.name + ("" if camera.state == CAMERA_STATE_WATCHING else f" ({_state(camera)})")
+        camera.name
+        + ("" if camera.state == CAMERA_STATE_WATCHING else f" ({camera_state(camera)})")
         for camera in node.cameras
     )
     state = "up" if node.up else "not heard"
     return [node.name, state, node.profile, behind, node.events_unpublished, cameras or "-"]
 
 
-def _state(camera: Camera) -> str:
-    return word(CameraState.Name(camera.state))
-
-
 def _record(report: GetStatusResponse) -> dict[str, object]:
-    return _fields(report) | {
+    return fields(report) | {
         "start_time": utc_time(report.start_time),
         "notices": list(report.notices),
-        "cameras": [*map(_camera_record, report.cameras)],
-        "outputs": [*map(_fields, report.outputs)],
+        "cameras": [*map(camera_record, report.cameras)],
+        "outputs": [*map(fields, report.outputs)],
         "cluster": _cluster_record(report.cluster) if report.HasField("cluster") else None,
     }
 
 
 def _cluster_record(cluster: Cluster) -> dict[str, object]:
     nodes = [
-        _fields(node) | {"cameras": [*map(_camera_outline, node.cameras)]} for node in cluster.nodes
+        fields(node) | {"cameras": [*map(_camera_outline, node.cameras)]} for node in cluster.nodes
     ]
-    return _fields(cluster) | {"nodes": nodes}
+    return fields(cluster) | {"nodes": nodes}
 
 
 def _camera_outline(camera: Camera) -> dict[str, object]:
     outline = {"name": camera.name, "pooled": camera.pooled}
-    return outline | {"state": _state(camera), "reason": camera.reason}
-
-
-def _camera_record(camera: Camera) -> dict[str, object]:
-    return _fields(camera) | {
-        "state": _state(camera),
-        "zone": [[corner.x, corner.y] for corner in camera.zone],
-        "fixed_fields": list(camera.fixed_fields),
-        "flaws": {share.flaw: share.visits for share in camera.flaws},
-    }
-
-
-def _fields(message: GetStatusResponse | Camera | Output | Cluster | Node) -> dict[str, object]:
-    """Protobuf's own JSON would leave out zeros, and put large numbers in quotes."""
-    names = (field.name for field in message.DESCRIPTOR.fields)
-    return {name: getattr(message, name) for name in names if name != "password"}
+    return outline | {"state": camera_state(camera), "reason": camera.reason}

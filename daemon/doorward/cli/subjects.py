@@ -10,15 +10,21 @@ import click
 from doorward.cli.connection import with_client
 from doorward.cli.options import json_option
 from doorward.cli.output import counted, note, plain, print_json, print_line, print_table
-from doorward.cli.records import box_list, local_time, utc_time, word
+from doorward.cli.records import box_list, local_time, subject_record, subject_state
 from doorward.cli.values import expiry, text
 from doorward.client import Client, Refused
 from doorward.errors import DoorwardError
 from doorward.media.folders import photo_bytes
 from doorward.v1.common_pb2 import Box, Refusal
-from doorward.v1.watchlist_pb2 import PhotoUpload, Subject, SubjectState
+from doorward.v1.watchlist_pb2 import (
+    SUBJECT_STATE_EXPIRED,
+    SUBJECT_STATE_EXPIRING,
+    SUBJECT_STATE_OVERDUE,
+    PhotoUpload,
+    Subject,
+)
 
-_STATES = {number: word(name) for name, number in SubjectState.items()}
+_DUE = SUBJECT_STATE_EXPIRING, SUBJECT_STATE_OVERDUE, SUBJECT_STATE_EXPIRED
 
 
 def _box(typed: str) -> Box:
@@ -96,7 +102,9 @@ def enroll(
         raise DoorwardError(_explained(error.refusal, photos)) from error
     subject = response.subject
     if as_json:
-        print_json(_record(subject) | {"created": response.created, "added": response.photos_added})
+        print_json(
+            subject_record(subject) | {"created": response.created, "added": response.photos_added}
+        )
     else:
         added, until = counted(response.photos_added, "photo"), local_time(subject.expire_time)
         if response.created:
@@ -106,14 +114,20 @@ def enroll(
 
 
 @click.command("list")
+@click.argument("query", metavar="[TEXT]", type=text, default="")
+@click.option("--category", type=text, default="", metavar="WORD", help="Only this category.")
+@click.option("--due", is_flag=True, help="Only entries that are near or past their expiry.")
 @with_client
 @json_option
-def list_subjects(client: Client, as_json: bool) -> None:
-    """Show the subjects by name, expired ones included."""
+def list_subjects(query: str, category: str, due: bool, client: Client, as_json: bool) -> None:
+    """Show the subjects, expired ones included, or those whose names contain TEXT."""
+    subjects = client.subjects(query=query, category=category, states=_DUE if due else ())
     if as_json:
-        print_json(*map(_record, client.subjects()))
-    elif rows := [*map(_row, client.subjects())]:
+        print_json(*map(subject_record, subjects))
+    elif rows := [*map(_row, subjects)]:
         print_table(["Name", "Category", "Photos", "Expires", "State", "Id"], rows)
+    elif query or category or due:
+        note("No subject fits.")
     else:
         note("The watch list is empty: add someone with `doorward enroll NAME PHOTO`.")
 
@@ -147,20 +161,6 @@ def _explained(refusal: Refusal, photos: tuple[Path, ...]) -> str:
     return words
 
 
-def _record(subject: Subject) -> dict[str, object]:
-    return {
-        "id": subject.id,
-        "name": subject.name,
-        "category": subject.category,
-        "reason": subject.reason,
-        "author": subject.author,
-        "created_at": utc_time(subject.create_time),
-        "expires": utc_time(subject.expire_time),
-        "state": _STATES[subject.state],
-        "photos": len(subject.photos),
-    }
-
-
 def _row(subject: Subject) -> list[object]:
-    last_day, state = local_time(subject.expire_time)[:10], _STATES[subject.state]
+    last_day, state = local_time(subject.expire_time)[:10], subject_state(subject.state)
     return [subject.name, subject.category, len(subject.photos), last_day, state, subject.id]

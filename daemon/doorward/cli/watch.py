@@ -1,15 +1,22 @@
 """`doorward watch`."""
 
 import contextlib
+import sys
+import time
+from functools import partial
 
 import click
 
 from doorward.cli.connection import with_client
 from doorward.cli.options import json_option
 from doorward.cli.output import note, print_json, print_line
-from doorward.cli.records import box_list, local_time, utc_time, word
-from doorward.client import Client
+from doorward.cli.records import box_list, fields, local_time, utc_time, word
+from doorward.cli.values import text
+from doorward.client import Client, Refused, Watch
+from doorward.v1.common_pb2 import REFUSAL_REASON_CUT_OFF
 from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
+
+_CUT_OFF = "This node is cut off from its cluster, so no match can show here. Waiting for it."
 
 
 @click.command()
@@ -18,6 +25,13 @@ from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
     type=click.IntRange(0, 2**63 - 1),
     metavar="SEQUENCE",
     help="Start after this event. 0 starts at the oldest kept. [default: now]",
+)
+@click.option(
+    "--log-id",
+    type=text,
+    default="",
+    metavar="ID",
+    help="The `log_id` that came with that sequence. If the log is another, it fails.",
 )
 @click.option("--no-follow", is_flag=True, help="Stop at the newest event.")
 @click.option("--all", "everything", is_flag=True, help="Add the other events, such as health.")
@@ -30,28 +44,55 @@ from doorward.v1.events_pb2 import EVENT_KIND_MATCH, Event, Verdict
 @json_option
 def watch(
     after: int | None,
+    log_id: str,
     no_follow: bool,
     everything: bool,
     cluster_wide: bool,
     client: Client,
     as_json: bool,
 ) -> None:
-    """Stream matches. If the daemon restarts, it resumes with no loss and no repeat."""
+    """Stream matches. If the daemon restarts, it resumes with no loss and no repeat.
+
+    If the node is cut off, --cluster-wide waits for it on a terminal. Elsewhere it fails, so that
+    a program can move to another node.
+    """
+    cut_off = False
 
     def tell(connected: bool) -> None:
+        nonlocal cut_off
+        cut_off = False
         if not no_follow:
             note("Watching." if connected else "The daemon went away. Waiting for it.")
 
+    subscribe = partial(
+        client.watch,
+        follow=not no_follow,
+        kinds=[] if everything else [EVENT_KIND_MATCH],
+        cluster_wide=cluster_wide,
+        on_connection=tell,
+    )
+    events = subscribe(after, log_id=log_id)
     with contextlib.suppress(KeyboardInterrupt):
-        kinds = [] if everything else [EVENT_KIND_MATCH]
-        events = client.watch(
-            after, follow=not no_follow, kinds=kinds, cluster_wide=cluster_wide, on_connection=tell
-        )
-        for event in events:
-            if as_json:
-                print_json(_record(event))
-            else:
-                print_line(event_line(event, with_node=cluster_wide))
+        while True:
+            try:
+                return _show(events, as_json, cluster_wide)
+            except Refused as error:
+                attended = sys.stdout.isatty() and not no_follow
+                if error.refusal.reason != REFUSAL_REASON_CUT_OFF or not attended:
+                    raise
+                if not cut_off:
+                    note(_CUT_OFF)
+            cut_off = True
+            time.sleep(1)
+            events = subscribe(events.sequence, log_id=events.log_id)
+
+
+def _show(events: Watch, as_json: bool, with_node: bool) -> None:
+    for event in events:
+        if as_json:
+            print_json(_record(event) | {"log_id": events.log_id})
+        else:
+            print_line(event_line(event, with_node=with_node))
 
 
 def event_line(event: Event, *, with_node: bool = False) -> str:
@@ -108,24 +149,14 @@ def _detail(event: Event) -> dict[str, object]:
                 "taken_by": event.match.taken_by or None,
             }
         case "review":
-            return {
-                "camera": event.review.camera,
-                "match_id": event.review.match_id,
-                "subject_id": event.review.subject_id,
-                "verdict": word(Verdict.Name(event.review.verdict)),
-                "note": event.review.note,
-                "author": event.review.author,
-            }
+            verdict = {"verdict": word(Verdict.Name(event.review.verdict))}
+            return fields(event.review) | verdict
         case "erasure":
-            return {"subject_id": event.erasure.subject_id, "author": event.erasure.author}
+            return fields(event.erasure)
         case "taking":
-            return _fields(event.taking, "camera", "match_id", "subject_id", "author")
+            return fields(event.taking)
         case "pause":
             end = utc_time(event.pause.end_time) if event.pause.HasField("end_time") else None
-            return _fields(event.pause, "subject_id", "note", "author") | {"until": end}
+            return fields(event.pause, "subject_id", "note", "author") | {"until": end}
         case _:
-            return _fields(event.health, "topic", "camera", "output", "state", "reason")
-
-
-def _fields(message: object, *names: str) -> dict[str, object]:
-    return {name: getattr(message, name) for name in names}
+            return fields(event.health)

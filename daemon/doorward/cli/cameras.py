@@ -1,0 +1,165 @@
+"""`doorward camera`: changes that need no file and no restart."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from doorward.cli.connection import with_client
+from doorward.cli.options import json_option, share
+from doorward.cli.output import note, print_json, print_line, print_table
+from doorward.cli.records import fields, word
+from doorward.cli.values import text
+from doorward.client import Client
+from doorward.errors import DoorwardError
+from doorward.v1.cameras_pb2 import Camera, CameraState
+
+
+def _content(typed: str) -> str:
+    from doorward.service.config_parts import read_text  # `status` need not wait for it to load.
+
+    return (sys.stdin.read() if typed == "-" else read_text(Path(typed))).rstrip("\r\n")
+
+
+def _settings_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Each is named after its field of `Camera`, and is None when absent."""
+    for option in (
+        click.option(
+            "--false-alert-rate",
+            type=float,
+            callback=share,
+            metavar="SHARE",
+            help="The share of strangers' visits that may be matched here.",
+        ),
+        click.option(
+            "--min-face",
+            type=click.IntRange(20, 1000),
+            metavar="PIXELS",
+            help="The smallest face to look for.",
+        ),
+        click.option(
+            "--rotate",
+            type=click.Choice([0, 90, 180, 270]),
+            help="The degrees clockwise that make its picture upright.",
+        ),
+        click.option("--transport", type=click.Choice(["tcp", "udp"]), help="For RTSP."),
+        click.option(
+            "--ca-file",
+            "ca_pem",
+            type=_content,
+            metavar="FILE",
+            help="For rtsps or https: the camera's own certificate, or its authority's.",
+        ),
+        click.option(
+            "--password-file",
+            "password",
+            type=_content,
+            metavar="FILE|-",
+            help="Holds the password. One in the URL is visible to this machine's other users.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group()
+def camera() -> None:
+    """Manage cameras while the daemon runs. They are kept in its state, with their passwords."""
+
+
+@camera.command()
+@click.argument("name", type=text)
+@click.argument("url", type=text)
+@_settings_options
+@click.option("--pooled", is_flag=True, help="Let any node of the cluster watch it.")
+@click.option("--force", is_flag=True, help="Add it even if it gives no picture now.")
+@with_client
+@json_option
+def add(force: bool, client: Client, as_json: bool, **settings: Any) -> None:
+    """Test the RTSP or HTTP stream at URL, and watch it from now on as NAME."""
+    wanted = Camera(**settings)
+    if not force and (reason := client.test_camera(wanted).reason):
+        raise DoorwardError(f"{reason} To add it all the same, give --force.")
+    _report("Added", client.add_camera(wanted), as_json)
+
+
+@camera.command("list")
+@with_client
+@json_option
+def list_cameras(client: Client, as_json: bool) -> None:
+    """Show this machine's cameras, and a cluster's pooled ones."""
+    if as_json:
+        print_json(*map(camera_record, client.cameras()))
+    else:
+        print_cameras(client.cameras())
+
+
+@camera.command()
+@click.argument("name", type=text)
+@click.option("--url", type=text, metavar="URL", help="A new address, with its password again.")
+@_settings_options
+@with_client
+@json_option
+def edit(name: str, client: Client, as_json: bool, **settings: Any) -> None:
+    """Change a camera's settings, other than those that the configuration gives."""
+    changes = {field: value for field, value in settings.items() if value is not None}
+    if not changes:
+        raise click.UsageError("Give a setting to change.")
+    _report("Changed", client.update_camera(Camera(name=name, **changes), *changes), as_json)
+
+
+@camera.command()
+@click.argument("name", type=text)
+@with_client
+@json_option
+def remove(name: str, client: Client, as_json: bool) -> None:
+    """Stop watching a camera, and erase its password. Its matches stay."""
+    client.remove_camera(name)
+    if as_json:
+        print_json({"name": name})
+    else:
+        print_line(f"Removed {name}.")
+
+
+def print_cameras(cameras: Sequence[Camera]) -> None:
+    """A table, and then what is wrong with any."""
+    if not cameras:
+        note("No camera is set up: add one with `doorward camera add NAME URL`, or in the console.")
+        return
+    headings = ["Camera", "State", "Picture", "Visits", "Matches", "Dropped", "Address"]
+    print_table(headings, map(_row, cameras))
+    for each in cameras:
+        if each.reason:
+            print_line("")
+            print_line(f"{each.name}: {each.reason}")
+
+
+def camera_state(camera: Camera) -> str:
+    return word(CameraState.Name(camera.state))
+
+
+def camera_record(camera: Camera) -> dict[str, object]:
+    record = fields(camera) | {
+        "state": camera_state(camera),
+        "zone": [[corner.x, corner.y] for corner in camera.zone],
+        "fixed_fields": list(camera.fixed_fields),
+        "flaws": {each.flaw: each.visits for each in camera.flaws},
+    }
+    del record["password"]  # The daemon never fills it.
+    return record
+
+
+def _row(camera: Camera) -> list[object]:
+    place = f" (pooled, at {camera.node or 'no node'})" if camera.pooled else ""
+    size = f"{camera.width}x{camera.height}" if camera.width else "-"
+    counts = [camera.visits, camera.matches, camera.frames_dropped]
+    return [camera.name + place, camera_state(camera), size, *counts, camera.url]
+
+
+def _report(verb: str, camera: Camera, as_json: bool) -> None:
+    if as_json:
+        print_json(camera_record(camera))
+    else:
+        print_line(f"{verb} {camera.name}, at {camera.url}.")
