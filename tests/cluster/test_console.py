@@ -98,7 +98,7 @@ def add_pooled(page, name, url):
     press(page, "Add")
 
 
-def test_a_pooled_camera_is_managed_from_a_node_that_does_not_watch_it(campus, page, tmp_path):
+def test_a_pooled_camera_is_managed_from_another_node(campus, servers, page, tmp_path):
     doorway = campus.enter_context(doorway_camera())
     (config := tmp_path / "desk.toml").write_text("[cluster]\npool = false\n")
     desk, south = campus.start(
@@ -126,6 +126,10 @@ def test_a_pooled_camera_is_managed_from_a_node_that_does_not_watch_it(campus, p
     page.get_by_label("Smallest face").fill("55")
     press(page, "Save")
     eventually(lambda: south.client.status().cameras[0].min_face == 55)
+    servers.kill(0)
+    expect(page.get_by_text("cannot tell which node has it")).to_be_visible()
+    servers.start(0)
+    expect(page.get_by_role("heading", name="Watched at south")).to_be_visible()
     press(page, "Remove")
     press(page.get_by_role("dialog"), "Remove")
     eventually(lambda: not Api(south).ListCameras().cameras)

@@ -29,7 +29,7 @@ class _CameraState:
 class _CameraStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CameraState.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     CAMERA_STATE_UNSPECIFIED: _CameraState.ValueType  # 0
-    """Never sent."""
+    """Not known: it is a pooled camera, and the node that answers is cut off from the others."""
     CAMERA_STATE_CONNECTING: _CameraState.ValueType  # 1
     """It has not yet given a picture."""
     CAMERA_STATE_WATCHING: _CameraState.ValueType  # 2
@@ -43,7 +43,7 @@ class CameraState(_CameraState, metaclass=_CameraStateEnumTypeWrapper):
     """How a camera is doing."""
 
 CAMERA_STATE_UNSPECIFIED: CameraState.ValueType  # 0
-"""Never sent."""
+"""Not known: it is a pooled camera, and the node that answers is cut off from the others."""
 CAMERA_STATE_CONNECTING: CameraState.ValueType  # 1
 """It has not yet given a picture."""
 CAMERA_STATE_WATCHING: CameraState.ValueType  # 2

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from doorward.service.cluster.node import Node
 
 _UNPLACED = pb.Camera(state=pb.CAMERA_STATE_CONNECTING, reason="No node has taken it yet.")
+_UNKNOWN = pb.Camera(reason="This node is cut off, so it cannot tell which node has it.")
 
 
 class CameraListing:
@@ -28,8 +29,9 @@ class CameraListing:
         self._events = events
 
     def all(self) -> list[pb.Camera]:
-        here = self.here()
-        return [*here, *self._pooled_except({camera.name for camera in here})]
+        here, pool = self.here(), self._pool()
+        names = {camera.name for camera in here}
+        return [*here, *self._reported([pool[name] for name in pool if name not in names])]
 
     def here(self) -> list[pb.Camera]:
         """Those that this machine watches."""
@@ -38,26 +40,30 @@ class CameraListing:
 
     def elsewhere(self, name: str) -> pb.Camera | None:
         """The pooled camera of this name, unless this machine watches it."""
-        others = self._pooled_except({camera.name for camera in self._cameras})
-        return next((camera for camera in others if camera.name == name), None)
+        config = self._pool().get(name)
+        if config is None or any(camera.name == name for camera in self._cameras):
+            return None
+        return self._reported([config])[0]
 
     def named(self, name: str) -> pb.Camera:
         return self.elsewhere(name) or self._watched(
             self._cameras.get(name), self._events.verdicts()
         )
 
-    def _pooled_except(self, names: set[str]) -> list[pb.Camera]:
+    def _pool(self) -> dict[str, CameraConfig]:
+        return self._node.pool.configs if self._node else {}
+
+    def _reported(self, pooled: list[CameraConfig]) -> list[pb.Camera]:
+        """With what their nodes last said of them."""
         if not self._node:
             return []
-        peers = self._node.peers
+        peers, unreported = self._node.peers, _UNPLACED if self._node.in_touch else _UNKNOWN
         reports = {
             each.name: each for peer in peers for each in camera_reports(peer) if each.pooled
         }
-        cameras = []
-        for name, config in self._node.pool.configs.items():
-            if name not in names:
-                cameras.append(self._settings(config, CameraAddress(config.url), pooled=True))
-                cameras[-1].MergeFrom(reports.get(name, _UNPLACED))
+        cameras = [self._settings(each, CameraAddress(each.url), pooled=True) for each in pooled]
+        for camera in cameras:
+            camera.MergeFrom(reports.get(camera.name, unreported))
         return cameras
 
     def _watched(self, camera: Camera, verdicts: Counter[tuple[str, Verdict]]) -> pb.Camera:

@@ -78,10 +78,9 @@ function followEvents() {
       stillAlive();
       cursor = { logId, afterSequence: (event ?? heartbeat).sequence };
       if (opening) set("online", true);
-      if (opening || event) {
-        refreshAlerts();
-        refreshStatus();
-      }
+      if (opening || event) refreshAlerts();
+      // A cluster's matches are many and its status is long, so their counts wait for the poll.
+      if (opening || (event && !event.match && !event.taking)) refreshStatus();
       if (event) changes.dispatchEvent(new CustomEvent("event", { detail: event }));
       opening = false;
     },

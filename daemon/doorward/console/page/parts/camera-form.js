@@ -95,7 +95,7 @@ export function cameraForm({ camera, save, footer }) {
             ["", `This node, ${site.status.node}`],
             ["yes", "Any node (pooled)"],
           ]),
-          "A pooled camera moves if its node is lost, so every node must be able to reach it.",
+          "A pooled camera can move, so every node must be able to reach it.",
         ),
       el(
         "details",

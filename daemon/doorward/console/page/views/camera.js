@@ -76,7 +76,10 @@ function watchedElsewhere({ name, node }) {
   const words =
     "Its video, its zone and the walk test are in the console of the node that watches it.";
   const link = node && consoleLink(node, address("camera", { name }));
-  return card(null, empty("nodes", node ? `Watched at ${node}` : "No node has it", words, link));
+  return card(
+    null,
+    empty("nodes", node ? `Watched at ${node}` : "Not watched at this node", words, link),
+  );
 }
 
 function zoneControls(layer, current, update) {
@@ -137,7 +140,7 @@ function healthOf(camera) {
     facts(
       ["State", cameraState(camera)],
       ["Address", el("code", camera.url)],
-      ["Node", site.status.cluster && [camera.node || "None", camera.pooled && " (pooled)"]],
+      ["Node", site.status.cluster && camera.node && [camera.node, camera.pooled && " (pooled)"]],
       ["Picture", width > 0 && `${width} × ${height}`],
       [
         "Since the start",
