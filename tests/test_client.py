@@ -10,6 +10,7 @@ from doorward.client import Client, Refused, Unreachable
 from doorward.errors import DoorwardError
 from doorward.v1 import MAX_MESSAGE_BYTES, common_pb2, events_pb2
 from tests.support.daemon import START_SECONDS, DaemonProcess
+from tests.support.http import http_server
 from tests.support.people import photo
 
 
@@ -98,3 +99,14 @@ def test_a_saved_cursor_resumes_in_another_client(daemon):
         one = client.watch(0, subject_ids=missed[:1], **erasures)
         assert [event.erasure.subject_id for event in one] == missed[:1]
     assert list(client.watch()) == []
+
+
+def test_a_port_that_never_speaks_grpc_is_reported_and_not_waited_for():
+    """As with TLS at only one end."""
+    with (
+        http_server(lambda request: request.begin(404)) as url,
+        ThreadPoolExecutor() as pool,
+        Client(address=url.removeprefix("http://"), token="dw_", patience=START_SECONDS) as client,
+    ):
+        for attempt in (client.cameras, client.watch().__next__):
+            assert "--tls-ca" in str(pool.submit(attempt).exception(20))

@@ -46,9 +46,10 @@ class Connection:
     ) -> None:
         self.patience = patience
         self.clock = Clock()
+        # Only a daemon that has answered is waited for: a wrong path or certificate never mends.
+        self.answered = False
         self._route = route
         self._metadata = () if token is None else (("authorization", bearer(token)),)
-        self._found = False
         self._closed = threading.Event()
         self.channel = open_channel(route, tls)
 
@@ -64,12 +65,6 @@ class Connection:
         """Wait a moment before another try. False if the client is closed."""
         return not self._closed.wait(_PAUSE_SECONDS)
 
-    def find_daemon(self) -> None:
-        """A daemon that was never there is not worth waiting for."""
-        if not self._found and not answers(self._route):
-            raise self._unreachable()
-        self._found = True
-
     def call(
         self,
         method: "grpc.UnaryUnaryMultiCallable[Request, Response]",
@@ -83,15 +78,17 @@ class Connection:
                 f"One request holds at most {MAX_MESSAGE_BYTES >> 20} MB: "
                 "send fewer photos at a time, or smaller ones."
             )
-        self.find_daemon()
+        self._find_daemon()
         deadline = None
         while True:
             try:
-                return method(request, timeout=timeout, metadata=self._metadata)
+                response = method(request, timeout=timeout, metadata=self._metadata)
+                self.answered = True
+                return response
             except grpc.RpcError as error:
                 failure, now = self._failure(error), self.clock.monotonic()
                 deadline = deadline or now + self.patience
-                gone = type(failure) is Unreachable
+                gone = self.answered and type(failure) is Unreachable
                 if not (retry and gone and now < deadline and self.pause()):
                     raise failure from None
 
@@ -99,21 +96,28 @@ class Connection:
         self, method: "grpc.UnaryStreamMultiCallable[Request, Response]", request: Request
     ) -> Generator[Response, None, None]:
         """One try: only the caller knows how to resume."""
-        self.find_daemon()
+        self._find_daemon()
         try:
             responses = method(request, metadata=self._metadata)
         except ValueError:  # gRPC's word for a channel that another thread has just closed.
             raise self._unreachable() from None
         try:
-            yield from responses
+            for response in responses:
+                self.answered = True
+                yield response
         except grpc.RpcError as error:
             raise self._failure(error) from None
         finally:
             responses.cancel()
 
+    def _find_daemon(self) -> None:
+        if not self.answered and not answers(self._route):
+            raise self._unreachable()
+
     def _failure(self, error: grpc.RpcError) -> DoorwardError:
         metadata = dict(cast(list[tuple[str, bytes]], error.trailing_metadata() or []))
         if refusal := metadata.get(REFUSAL_KEY):
+            self.answered = True
             return Refused(Refusal.FromString(refusal))
         if error.code() in _GONE:
             return self._unreachable()

@@ -42,7 +42,6 @@ def _follow(
     connection: Connection, request: WatchEventsRequest, on_connection: Callable[[bool], None]
 ) -> Iterator[Event]:
     """Keeps the cursor in `request`, so that sending it again resumes the stream."""
-    connection.find_daemon()
     watch_events = EventServiceStub(connection.channel).WatchEvents
     connected, last_heard = False, connection.clock.monotonic()
     while True:
@@ -61,7 +60,8 @@ def _follow(
                 return
         except Unreachable:
             weary = connection.clock.monotonic() - last_heard >= connection.patience
-            if request.stop_at_newest and weary:
+            hopeless = not connection.answered or (request.stop_at_newest and weary)
+            if hopeless and not connection.closed:
                 raise
         if connected and not connection.closed:
             connected = False

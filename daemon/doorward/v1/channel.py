@@ -19,6 +19,7 @@ _OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 500),
     # Finds out that the network has gone from under a quiet stream.
     ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),  # A minute by default.
     ("grpc.http2.max_pings_without_data", 0),
 ]
 
