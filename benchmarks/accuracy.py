@@ -26,6 +26,13 @@ from doorward.media.picture import Photo, resize, to_grey
 RATES = (0.01, 0.001)
 STRANGERS = 15_000  # Visits for each figure, over as many random lists as that takes.
 FIRST_VISITS = 20
+# LFW files each of these people under a second name too.
+ALIASES = {
+    "Sung_Hong_Choi": "Choi_Sung-hong",
+    "Dai_Chul_Chyung": "Chyung_Dai-chul",
+    "Sepp_Blatter": "Joseph_Blatter",
+    "William_Pryor_Jr": "Bill_Pryor",
+}
 
 
 class Photos(NamedTuple):
@@ -155,6 +162,10 @@ def main():
             if set_name == "LFW":
                 for part, span in columns.items():
                     print(f"{name}, LFW protocol, {part}: {plain_cosine(photos, roles, span)}")
+                _, merged = np.unique([ALIASES.get(p, p) for p in people], return_inverse=True)
+                once = photos._replace(people=merged)
+                figures = random_lists(chosen.reference, once, once, longest, RATES[-1], 600)
+                print(f"{name}, LFW, aliases merged, list of {longest}, {RATES[-1]}: {figures}")
             if set_name == "MUCT":
                 print(f"{name}, MUCT, landmark error: {landmark_error(chosen, paths)}")
             if set_name != "ORL":

@@ -1,11 +1,13 @@
 """The alert decision, on made-up people whose distribution is known exactly."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
 
 from doorward.arrays import unit
-from doorward.encoding.reference import Reference
+from doorward.encoding.reference import Reference, Sway
 from doorward.matching.background import Background
 from doorward.matching.decision import Looks, already_listed, judge, judge_still, resembles
 from doorward.matching.gallery import Gallery
@@ -18,6 +20,7 @@ REFERENCE = Reference(
     norm.isf(10**-RARITIES),
     RARITIES,
     np.array(3.0),
+    np.zeros(SIZE, np.float32),
 )
 
 
@@ -109,6 +112,16 @@ def test_a_poor_view_must_be_more_alike():
     asked = again(rng, subject, 0.5), listed(subjects), Background(REFERENCE)
     good, poor = (judge(*asked, looks=Looks(0, weight)).score for weight in (0.9, 0.15))
     assert good > poor + 1
+
+
+@pytest.mark.parametrize(("photo", "view"), [(0, 0), (0, 0.3), (0.3, 0), (0.3, 0.3)])
+def test_a_likeness_counts_for_less_only_if_photo_and_view_are_both_worn(photo, view):
+    person, blur, *others = np.eye(SIZE, dtype=np.float32)[:4]
+    gallery = listed(unit(person + others[0] + photo * blur)[None])
+    visit = unit(person + others[1] + view * blur)
+    worn = replace(REFERENCE, wear=SIZE**0.5 * blur, sway=Sway(shared_wear=0.2))
+    plain, wary = (judge(visit, gallery, Background(each)).score for each in (REFERENCE, worn))
+    assert wary < plain - 1 if photo and view else wary == plain
 
 
 def test_a_visit_is_charged_for_its_looks_and_more_for_an_endless_one():

@@ -30,7 +30,9 @@ CLASSIC_NOTICE = (
     "finds: run `doorward models fetch` to get that, or choose classic to hide this notice."
 )
 DEFAULT_EMBEDDER = "mobilefacenet"
-_NEURAL_SWAY = Sway(variance=0.3, poor_view=0.0)  # An embedding heeds the camera less.
+# An embedding heeds the camera less, but draws worn faces together. 0.2 is the least at which the
+# rate holds for training people who are both enrolled and seen at one poor camera.
+_NEURAL_SWAY = Sway(variance=0.3, poor_view=0.0, shared_wear=0.2)
 _RECIPE = b"1"  # Raise it when a change to the code changes templates, so that they are remade.
 
 

@@ -16,6 +16,7 @@ class Sway(NamedTuple):
 
     variance: float = 1.0  # Of the lift, from one camera to the next.
     poor_view: float = 2.0  # What the poorest view adds: blur makes everyone a little alike.
+    shared_wear: float = 0.0  # For each unit of the view's wear times the enrolled photo's.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Reference(Trained):
     tail_heights: Floats  # (k,), rising: standard deviations above the mean.
     tail_rarities: Floats  # (k,): −log10 of the share of strangers that reach each height.
     least_own_height: Floats  # (): nearly every other photo of one person stands this high.
+    wear: Floats  # (d,): how blur and bad light move a template, scaled to a spread of 1.
     sway: Sway = Sway()  # noqa: RUF009 (it is immutable)
 
     def rarity(self, height: float) -> float:
@@ -45,6 +47,10 @@ class Reference(Trained):
         """How far `similarity` stands above what people at large reach against `template`."""
         spread = math.sqrt(template @ self.covariance @ template)
         return float(similarity - template @ self.mean) / spread
+
+    def wear_of(self, templates: Floats) -> Floats:
+        """How much more worn than people at large each template looks, in spreads, or 0."""
+        return np.maximum((templates - self.mean) @ self.wear, 0)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Unit templates (count, d) of people who do not exist."""

@@ -39,15 +39,19 @@ def judge(
     shortlist = gallery.search(template)
     if not len(shortlist.keys):
         return Verdict(None, 0.0)
+    reference = background.reference
     mean, spread = background.expected(shortlist.templates, gallery, night)
     heights = (shortlist.similarities - mean) / spread
+    # A poor view and a poor photo are alike, whoever they show.
+    shared_wear = reference.wear_of(template) * reference.wear_of(shortlist.templates)
+    heights -= reference.sway.shared_wear * shared_wear
     best = int(heights.argmax())
     height, tries = float(heights[best]), _MARGIN * len(gallery)
     if looks:
         # The background knows visits at their best, and their earlier looks are poorer.
-        height -= background.reference.sway.poor_view * max(1 - looks.weight / _AMPLE_WEIGHT, 0)
+        height -= reference.sway.poor_view * max(1 - looks.weight / _AMPLE_WEIGHT, 0)
         tries *= _independent_looks(looks.travel)
-    score = _best_of(tries, background.reference.rarity(height))
+    score = _best_of(tries, reference.rarity(height))
     return Verdict(int(shortlist.keys[best]), score)
 
 

@@ -22,14 +22,17 @@ def measure_reference(clean: Views, worn: Floats, unseen: Views) -> Reference:
     together, so only those can tell how far apart a subject's may be.
     """
     population = np.concatenate([clean.templates, worn])
+    covariance = np.cov(population.T).astype(np.float32)
+    wear = worn.mean(axis=0) - clean.templates.mean(axis=0)
     strangers, _ = _heights(clean)
     _, own = _heights(unseen)
     return Reference(
         population.mean(axis=0),
-        np.cov(population.T).astype(np.float32),
+        covariance,
         np.quantile(strangers, 1 - 10**-RARITIES).astype(np.float32),
         RARITIES.astype(np.float32),
         np.asarray(np.quantile(own, 0.02), np.float32),
+        wear / np.sqrt(wear @ covariance @ wear),
     )
 
 
