@@ -108,7 +108,10 @@ def time_pool(nodes: Nodes, url: str, deaths: int) -> None:
     print_spread(f"{deaths} deaths, until its cameras are watched", seconds, 15)
 
 
-def time_live_matches(nodes: Nodes, count: int) -> None:
+def time_live_matches(nodes: Nodes, clip: Path, count: int) -> None:
+    nodes[1].stop()
+    nodes[1].arguments.append(f"--camera=door={clip}")
+    nodes[1].start()
     nodes[0].client.enroll("Subject 1", [photo(1)], force=True)
     seconds = []
     for event in nodes[0].client.watch(cluster_wide=True):
@@ -138,8 +141,9 @@ def main() -> None:
         quiet(*nodes)
         time_changes(nodes, options.photos)
         time_stream(nodes, options.matches)
-        time_pool(nodes, rtsp.publish(doorstep_clip(folder / "door.mp4")), options.deaths)
-        time_live_matches(nodes, options.photos)
+        clip = doorstep_clip(folder / "door.mp4")
+        time_pool(nodes, rtsp.publish(clip), options.deaths)
+        time_live_matches(nodes, clip, options.photos)
 
 
 if __name__ == "__main__":

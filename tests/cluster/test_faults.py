@@ -120,6 +120,11 @@ def test_a_node_that_is_cut_off_carries_on_and_hears_of_erasures_first(
     following = Api(far).WatchEvents(scope=EVENT_SCOPE_CLUSTER)
     next(message for message in following if message.event.match.subject_id == kept.id)
 
+    mistaken = next(each for each in history(far) if each.match.subject_id == kept.id)
+    eventually(lambda: main.client.review(mistaken.id, confirmed=True))
+    Api(main).AddPhotos(subject_id=kept.id, photos=[{"match_id": mistaken.id}], force=True)
+    eventually(lambda: len(far.client.subject(kept.id).photos) == 2)
+
     cable.pulled = True
     assert failure(lambda: following)[0] == "UNAVAILABLE"
     code, reason = failure(Api(far).DeleteSubject, id=kept.id)
@@ -141,13 +146,15 @@ def test_a_node_that_is_cut_off_carries_on_and_hears_of_erasures_first(
     eventually(lambda: len(hook.messages("alert")) > alerts)
     session = Api(far).SignIn(secret=far.client.sign_in_code("Guard").code).session_token
     Api(far, session).TakeAlert(match_id=offline[kept.id].id)
+    far.client.review(mistaken.id, confirmed=False)
 
     cable.pulled = False
+    eventually(lambda: main.client.subject(kept.id).photos == kept.photos)
     eventually(lambda: offline[kept.id].id in ids(history(main, cluster_wide=True)))
     eventually(lambda: Api(main).GetMatch(id=offline[kept.id].id).event.match.taken_by == "Guard")
     eventually(lambda: b'"Guard","sign-in"' in b"".join(main.client.audit()))
     assert names(far) == ["Subject 2"]
-    assert erased.id not in str(servers.subjects("DOORWARD_EVENTS"))
+    eventually(lambda: erased.id not in str(servers.subjects("DOORWARD_EVENTS")))
     assert b"<erased>" not in folder_bytes(tmp_path)
 
 

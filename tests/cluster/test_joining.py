@@ -1,18 +1,26 @@
 """How a machine's state comes into a cluster, and leaves it."""
 
 import shutil
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import pytest
 
 from doorward.client import Refused
 from doorward.clock import Clock
+from doorward.service.cluster.broker import Broker
+from doorward.service.cluster.contact import NoAnswer
+from doorward.service.cluster.leases import LEASE, Lease, Leases
+from doorward.service.cluster.settings import ClusterConfig
+from doorward.service.cluster.streams import Stream
 from doorward.store.store import Store
 from doorward.v1.events_pb2 import VERDICT_CONFIRMED
 from tests.support.calls import Api
 from tests.support.cluster import eventually, history, ids, names, quiet
 from tests.support.nats import JetStream
 from tests.support.people import photo
+from tests.support.rtsp import wait_for
+from tests.support.state import HandClock
 
 SERVERS = 1
 ALONE = "--cluster="
@@ -121,3 +129,38 @@ def test_what_was_sent_for_an_enrolment_that_a_crash_cut_short_is_discarded(camp
     eventually(
         lambda: not servers.subjects("DOORWARD_SEALS") + servers.subjects("DOORWARD_PARCELS")
     )
+
+
+def test_a_change_that_full_servers_cannot_take_fails_and_holds_up_no_other(campus, servers):
+    [node] = campus.start(campus.node("node"))
+    servers.limit("DOORWARD_PARCELS", 100)
+    with pytest.raises(Refused, match="their disks"):
+        node.client.enroll("Subject 1", [photo(1)])
+    assert node.client.create_token("Guard", "viewer")
+    assert names(node) == []
+
+
+def test_a_node_that_renews_while_leases_are_read_is_never_missed(servers):
+    config, ages = ClusterConfig(servers.url), {Stream.LEASES: LEASE}
+
+    def fewest_seen(name):
+        with Broker(config, name, ages) as broker:
+            leases, lease = (
+                Leases(broker, HandClock()),
+                Lease(name, name, *[""] * 4, 1, (), *[0] * 5),
+            )
+
+            def renew():
+                with suppress(NoAnswer):
+                    leases.renew(lease)
+                    return len(leases.heard)
+
+            wait_for(lambda: renew() == 4)
+            counts = []
+            for _ in range(50):
+                leases.heard = {}
+                counts.append(renew())
+            return min(counts)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(fewest_seen, "abcd")) == [4] * 4

@@ -47,6 +47,16 @@ def test_pooled_cameras_follow_the_nodes_and_own_ones_stay(campus, servers, prog
     first.start()
     eventually(lambda: len(watched(first)) == len(watched(second)) == 2)
 
+    held = watched(second)
+    second.kill()
+    for number in range(SERVERS):
+        servers.kill(number)
+    second.start()
+    eventually(lambda: watched(second) == held)
+    for number in range(SERVERS):
+        servers.start(number)
+    eventually(lambda: first.client.create_token("Back", "viewer"))
+
     for name in pool:
         Api(first).DeleteCamera(name=name)
     eventually(lambda: watched(first) | watched(second) == {"own"})

@@ -34,7 +34,7 @@ def arrive(store):
     def arrive(*happenings):
         first = store.membership.place("events").position + 1
         store.exchange.take_in(
-            dict(enumerate(happenings, first)), Place(first + len(happenings) - 1)
+            dict(enumerate(happenings, first)), Place(first + len(happenings) - 1), ""
         )
 
     return arrive

@@ -74,6 +74,15 @@ class JetStream:
 
         return [(message.subject, message.data) for message in self._ask(read)]
 
+    def limit(self, stream, size):
+        """Have the stream refuse what would take it past so many bytes."""
+
+        async def update(jetstream):
+            config = (await jetstream.stream_info(stream)).config
+            await jetstream.update_stream(config, max_bytes=size, discard="new")
+
+        self._ask(update)
+
     def add_stream(self, stream, subject):
         self._ask(lambda jetstream: jetstream.add_stream(name=stream, subjects=[subject]))
 

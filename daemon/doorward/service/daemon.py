@@ -130,8 +130,8 @@ class Daemon:
         start(cameras)
         if node:
             start(node.taking_part_in_pool())
-        split = node.trouble if node else str
-        monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder, split)
+        trouble = node.trouble if node else lambda: ""
+        monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder, trouble)
         parts.callback(monitor.timeline.save)
 
         def refresh_templates(stopping: threading.Event) -> None:

@@ -147,10 +147,13 @@ class AuditTrail:
         with self._database.read() as view:
             return bool(select_entries(view, "subject_id = ? AND action = 'erase'", subject_id))
 
-    def unshared(self, limit: int = -1) -> list[Entry]:
+    def unshared(self, limit: int = -1, actions: Iterable[Action] = Action) -> list[Entry]:
         """The oldest of those that the cluster lacks."""
+        condition = "NOT shared AND action IN (SELECT value FROM json_each(?))"
         with self._database.read() as view:
-            return select_entries(view, "NOT shared ORDER BY sequence LIMIT ?", limit)
+            return select_entries(
+                view, f"{condition} ORDER BY sequence LIMIT ?", json.dumps([*actions]), limit
+            )
 
     def pages(self, subject_id: str = "") -> Iterator[list[Line]]:
         """The whole trail, or one subject's, oldest first. No read stays open between pages."""

@@ -1,7 +1,7 @@
 """The cameras, and the settings of cameras, that came through the API."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from doorward.store.audit import Entry, insert_entries
@@ -34,6 +34,16 @@ class CameraSettings:
         with self._database.read() as view:
             rows = view.execute("SELECT id, name, settings FROM pool ORDER BY rowid")
             return [PooledCamera(id_, name, json.loads(settings)) for id_, name, settings in rows]
+
+    def pooled_here(self) -> set[str]:
+        """The names of the pooled cameras that this node last watched."""
+        with self._database.read() as view:
+            return {name for (name,) in view.execute("SELECT name FROM pool WHERE here")}
+
+    def note_pooled_here(self, names: Collection[str]) -> None:
+        wanted = "(name IN (SELECT value FROM json_each(?1)))"
+        statement = f"UPDATE pool SET here = {wanted} WHERE here != {wanted}"
+        self._write([], statement, json.dumps([*names]))
 
     def save_pooled(self, camera: PooledCamera, entries: Sequence[Entry]) -> None:
         statement = (

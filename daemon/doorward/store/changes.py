@@ -24,6 +24,13 @@ class SubjectSaved(Change, frozen=True, tag="subject"):
     added: tuple[NewPhoto, ...] = ()
 
 
+class PhotosMerged(Change, frozen=True):
+    """What is taken of a `SubjectSaved` by a copy that has a later version of the entry."""
+
+    subject_id: str
+    added: tuple[NewPhoto, ...]
+
+
 class SubjectsRenewed(Change, frozen=True, tag="renewal"):
     expiries: dict[str, datetime]  # By the subject's id.
     time: datetime
@@ -57,6 +64,9 @@ class TokenRevoked(Removal, frozen=True, tag="revoked"):
 
 class CameraUnpooled(Removal, frozen=True, tag="unpooled"):
     pass
+
+
+REMOVING = Action.ERASE, Action.DELETE_PHOTO, Action.REVOKE_TOKEN, Action.DELETE_CAMERA
 
 
 def removal(entry: Entry) -> Removal | None:
@@ -97,7 +107,11 @@ class Ledger:
             return decide()
 
     def commit(self, change: Change) -> None:
-        """Within `turn`: make the change."""
+        """Within `turn`: have every copy make the change."""
+        self.make(change)
+
+    def make(self, change: Change) -> None:
+        """Make it in this copy."""
         self._makers[type(change)](change)
 
 

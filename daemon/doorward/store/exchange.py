@@ -33,10 +33,12 @@ class Exchange:
         with self._database.read() as view:
             return _exists(view, "events", event_id)
 
-    def take_in(self, happenings: Mapping[int, Happening], place: Place) -> None:
-        """Log what the stream holds at these positions, all of it up to `place`."""
+    def take_in(self, happenings: Mapping[int, Happening], place: Place, log_id: str) -> bool:
+        """Log what the stream holds up to `place`, by position. False if its log has ended."""
         rejected = False
         with self._database.write() as transaction:
+            if read_fact(transaction, "cluster_log_id") != log_id:
+                return False
             for position, happening in happenings.items():
                 subject_id, detail = happening.subject_id, happening.detail
                 erasure = isinstance(detail, Erasure)
@@ -54,17 +56,13 @@ class Exchange:
             self._events.announce(erasing=rejected)
         if rejected:
             self._database.scrub()
+        return True
 
     def missed_through(self, position: int) -> None:
         """Events up to here left the stream, by age, before they could be read."""
         with self._database.write() as transaction:
             through = max(position, read_fact(transaction, "cluster_trimmed_through"))
             write_fact(transaction, "cluster_trimmed_through", through)
-
-    def begin_log(self, log_id: str) -> None:
-        """Positions now belong to this log."""
-        with self._database.write() as transaction:
-            write_fact(transaction, "cluster_log_id", log_id)
 
 
 def _exists(connection: Connection, table: str, id_: str) -> bool:

@@ -1,11 +1,14 @@
 """What a state knows of the cluster that it belongs to, and what it has yet to share there."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from doorward.store.database import Database
+from doorward.store.database import Database, from_micros
 from doorward.store.facts import read_fact, write_fact
+
+_NEW = "id NOT IN (SELECT id FROM shared)"
 
 
 class Place(NamedTuple):
@@ -30,9 +33,13 @@ class Membership:
         with self._database.read() as view:
             return str(read_fact(view, "cluster_id"))
 
-    def join(self, cluster_id: str) -> None:
+    def join(self, cluster_id: str, log_id: str) -> None:
+        """Events' positions hold only within one log."""
         with self._database.write() as transaction:
             write_fact(transaction, "cluster_id", cluster_id)
+            if read_fact(transaction, "cluster_log_id") != log_id:
+                write_fact(transaction, "cluster_log_id", log_id)
+                _forget_events(transaction)
 
     def leave(self) -> None:
         with self._database.write() as transaction:
@@ -43,13 +50,20 @@ class Membership:
             return read_place(view, stream)
 
     def advance(
-        self, place: Place, *, shared: Iterable[str], entries: Iterable[str], gone: Iterable[str]
+        self,
+        place: Place,
+        *,
+        shared: Iterable[str],
+        entries: Iterable[str],
+        gone: Iterable[str],
+        unwiped: Iterable[str],
     ) -> None:
         """The list has been made up to `place`, which shared these ids and removed those."""
         with self._database.write() as transaction:
             save_place(transaction, "list", place)
             transaction.executemany("INSERT OR IGNORE INTO shared VALUES (?)", zip(shared))
             transaction.executemany("UPDATE audit SET shared = 1 WHERE id = ?", zip(entries))
+            transaction.executemany("INSERT OR IGNORE INTO unwiped VALUES (?)", zip(unwiped))
             for id_ in gone:
                 transaction.execute("DELETE FROM shared WHERE id = ?", (id_,))
                 transaction.execute("DELETE FROM seals WHERE id = ?", (id_,))
@@ -59,16 +73,25 @@ class Membership:
         with self._database.write() as transaction:
             _forget_list(transaction)
 
-    def forget_events(self) -> None:
+    def own_versions(self) -> dict[str, datetime]:
+        """When each subject was last changed, of those that the cluster may have differently."""
+        with self._database.read() as view:
+            rows = view.execute(f"SELECT id, updated FROM subjects WHERE {_NEW}")
+            return {id_: from_micros(updated) for id_, updated in rows}
+
+    def unwiped(self) -> list[str]:
+        with self._database.read() as view:
+            return _ids(view, "unwiped")
+
+    def wiped(self, id_: str) -> None:
         with self._database.write() as transaction:
-            _forget_events(transaction)
+            transaction.execute("DELETE FROM unwiped WHERE id = ?", (id_,))
 
     def unshared(self) -> Unshared:
-        new = "id NOT IN (SELECT id FROM shared)"
         queries = (
-            f"subjects WHERE {new} OR key IN (SELECT subject FROM photos WHERE {new})",
-            f"tokens WHERE {new} AND kind = 'token'",
-            f"pool WHERE {new}",
+            f"subjects WHERE {_NEW} OR key IN (SELECT subject FROM photos WHERE {_NEW})",
+            f"tokens WHERE {_NEW} AND kind = 'token'",
+            f"pool WHERE {_NEW}",
         )
         with self._database.read() as view:
             return Unshared(*(_ids(view, f"{query} ORDER BY rowid") for query in queries))

@@ -42,6 +42,7 @@ class NewPhoto(Struct, frozen=True):
     portrait: Portrait
     model_id: str
     template: Floats  # Empty if that model found no usable face.
+    match_id: str = ""  # Of the match whose crop it was made from.
 
 
 class PooledCamera(Struct, frozen=True):

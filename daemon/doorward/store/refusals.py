@@ -17,3 +17,7 @@ class LimitReached(DoorwardError):
 
 class AlreadyExists(DoorwardError):
     """Another camera or token has that name."""
+
+
+class CutOff(DoorwardError):
+    """It needs the cluster, which cannot be reached. A retry with the same request id is safe."""

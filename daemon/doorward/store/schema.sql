@@ -30,11 +30,13 @@ CREATE TABLE photos (
     id TEXT NOT NULL UNIQUE,
     subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
     created INTEGER NOT NULL,
+    match_id TEXT NOT NULL,  -- Of the match whose crop it was made from, or else empty.
     shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
     digest BLOB NOT NULL,  -- Of the upload, so that the same one is not taken twice.
     box TEXT NOT NULL,  -- The face within `jpeg`: JSON [x, y, width, height].
     jpeg BLOB NOT NULL
 ) STRICT;
+CREATE INDEX photos_from_matches ON photos (match_id) WHERE match_id != '';
 CREATE INDEX photos_by_subject ON photos (subject, key, id, created);
 
 CREATE TABLE templates (
@@ -110,6 +112,7 @@ CREATE TABLE cameras (
 CREATE TABLE pool (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    here INTEGER NOT NULL DEFAULT 0,  -- 1 while this node watches it.
     shield BLOB NOT NULL DEFAULT (zeroblob(1024)),
     settings TEXT NOT NULL
 ) STRICT;
@@ -153,6 +156,9 @@ CREATE TABLE places (
 
 -- The subjects, photos, tokens and pooled cameras that the cluster has.
 CREATE TABLE shared (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- The subjects and pooled cameras that are gone, but whose messages the cluster may still hold.
+CREATE TABLE unwiped (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 CREATE TABLE seals (
     id TEXT PRIMARY KEY,  -- Of a subject or a pooled camera.

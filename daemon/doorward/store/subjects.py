@@ -69,19 +69,28 @@ class Subjects:
         with self._database.read() as view:
             model_id = read_fact(view, "model_id")
             rows = view.execute(
-                "SELECT id, created, digest, jpeg, box, ifnull(vector, x'') FROM photos "
+                "SELECT id, created, digest, jpeg, box, ifnull(vector, x''), match_id FROM photos "
                 "LEFT JOIN templates ON photo = key AND model_id = ? "
                 "WHERE subject = ? ORDER BY key",
                 (model_id, key),
             ).fetchall()
         photos = []
-        for id_, created, digest, jpeg, box, vector in rows:
+        for id_, created, digest, jpeg, box, vector, match_id in rows:
             entry, kept = (
                 PhotoEntry(id_, from_micros(created)),
                 Portrait(jpeg, Box(*json.loads(box))),
             )
-            photos.append(NewPhoto(entry, digest, kept, model_id, read_vector(vector)))
+            photos.append(NewPhoto(entry, digest, kept, model_id, read_vector(vector), match_id))
         return photos
+
+    def rejected_photos(self) -> list[tuple[str, str]]:
+        """The subject's and photo's id of each that was made from a match since rejected."""
+        with self._database.read() as view:
+            return view.execute(
+                "SELECT subject_id, photos.id FROM photos CROSS JOIN events "
+                "ON events.id = photos.match_id "
+                "WHERE photos.match_id != '' AND verdict = 'rejected'"
+            ).fetchall()
 
     def save(
         self,
@@ -122,9 +131,11 @@ def erase_subject(transaction: Connection, events: EventLog, erasure: Entry) -> 
 
 def _insert_photo(transaction: Connection, subject_key: int, photo: NewPhoto) -> None:
     entry, box = photo.entry, json.dumps([int(side) for side in photo.portrait.box])
+    created = to_micros(entry.created)
     transaction.execute(
-        "INSERT INTO photos (id, subject, created, digest, box, jpeg) VALUES (?, ?, ?, ?, ?, ?)",
-        (entry.id, subject_key, to_micros(entry.created), photo.digest, box, photo.portrait.jpeg),
+        "INSERT INTO photos (id, subject, created, match_id, digest, box, jpeg) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (entry.id, subject_key, created, photo.match_id, photo.digest, box, photo.portrait.jpeg),
     )
     insert_template(transaction, entry.id, photo.model_id, photo.template)
 

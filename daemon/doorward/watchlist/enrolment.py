@@ -61,6 +61,7 @@ class PhotoRefused(DoorwardError):
 class Upload:
     source: bytes | Picture  # A photo file, or a camera's frame.
     box: Box | None = None
+    match_id: str = ""  # If it is that match's crop.
 
     @cached_property
     def digest(self) -> bytes:
@@ -203,7 +204,9 @@ class Enrolment:
                 continue
             portrait, template = keep_portrait(face), profile.encode(face)
             entry = PhotoEntry(new_id(), self._list.clock.now())
-            photos[position] = NewPhoto(entry, upload.digest, portrait, profile.model_id, template)
+            photos[position] = NewPhoto(
+                entry, upload.digest, portrait, profile.model_id, template, upload.match_id
+            )
         return _Described(profile, held, photos, refusals)
 
     @in_turn

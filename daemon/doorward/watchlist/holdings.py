@@ -14,6 +14,7 @@ from doorward.store.audit import Action, Entry, Origin
 from doorward.store.changes import (
     Ledger,
     PhotoDeleted,
+    PhotosMerged,
     SubjectErased,
     SubjectSaved,
     SubjectsRenewed,
@@ -54,6 +55,7 @@ class Holdings:
         self.roster = Roster(store.subjects.all())
         self.index = self.indexed(profile)
         ledger.on(SubjectSaved, self._save)
+        ledger.on(PhotosMerged, self._merge_photos)
         ledger.on(SubjectsRenewed, self._renew)
         ledger.on(PhotoDeleted, self._drop_photo)
         ledger.on(SubjectErased, self._erase)
@@ -102,6 +104,9 @@ class Holdings:
         )
         self._clear_name(subject)
         self._put([self._revived(subject)], change.entries, added=added)
+
+    def _merge_photos(self, change: PhotosMerged) -> None:
+        self._save(SubjectSaved(change.entries, self.roster.get(change.subject_id), change.added))
 
     def _renew(self, change: SubjectsRenewed) -> None:
         renewed = [

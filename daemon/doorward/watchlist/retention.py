@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from doorward.store.audit import Origin
 from doorward.store.records import Subject
+from doorward.watchlist.reviews import drop_rejected_photos
 from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import WatchList
 
@@ -40,6 +41,8 @@ class Retention:
                 with self._list.ledger.lock:
                     if latest := self._list.roster.with_key(subject.key):
                         self._settle(latest, running)
+        if self._may_erase():  # A crash may have come between a rejection and this.
+            drop_rejected_photos(self._list, RETENTION)
         cutoff = self._clock.now() - self._settings.events
         while self._store.events.trim(cutoff) and not stopping.wait(0.01):
             pass

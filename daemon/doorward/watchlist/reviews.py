@@ -1,8 +1,11 @@
 """What a reviewer's verdict means for the watch list."""
 
+from contextlib import suppress
+
 from doorward.store.audit import Action, Origin
+from doorward.store.changes import PhotoDeleted
 from doorward.store.records import Event, Verdict
-from doorward.store.refusals import InvalidField
+from doorward.store.refusals import CutOff, InvalidField
 from doorward.watchlist.enrolment import Upload
 from doorward.watchlist.texts import checked
 from doorward.watchlist.watchlist import WatchList
@@ -12,14 +15,24 @@ def review(
     watchlist: WatchList, match_id: str, verdict: Verdict, note: str, origin: Origin
 ) -> Event:
     """Record a verdict. A rejected match was a stranger, so a photo made from its crop goes too."""
-    store, note = watchlist.store, checked("note", note)
-    match = store.events.match(match_id)
-    reversal = match.verdict is Verdict.CONFIRMED and verdict is Verdict.REJECTED
-    if reversal and match.crop and not store.audit.earlier(origin, Action.REVIEW):
-        subject = watchlist.roster.get(match.subject_id)
-        if photo_id := store.subjects.digests(subject.key).get(Upload(match.crop).digest):
-            watchlist.delete_photo(subject.id, photo_id, Origin(origin.author))
-    return store.events.review(match_id, verdict, note, origin)
+    match = watchlist.store.events.review(match_id, verdict, checked("note", note), origin)
+    with suppress(CutOff):  # It is done when the node is back.
+        drop_rejected_photos(watchlist, Origin(origin.author))
+    return match
+
+
+def drop_rejected_photos(watchlist: WatchList, origin: Origin) -> None:
+    """Even a subject's only photo goes, since it shows someone else."""
+    store = watchlist.store
+
+    def drop_all() -> None:
+        for subject_id, photo_id in store.subjects.rejected_photos():
+            entry = store.audit.entry(origin, Action.DELETE_PHOTO, subject_id, [photo_id])
+            watchlist.ledger.commit(PhotoDeleted((entry,), photo_id))
+
+    if store.subjects.rejected_photos():
+        watchlist.ledger.turn(drop_all)
+        store.scrub()
 
 
 def confirmed_crop(watchlist: WatchList, match_id: str, subject_id: str) -> Upload:
@@ -31,4 +44,4 @@ def confirmed_crop(watchlist: WatchList, match_id: str, subject_id: str) -> Uplo
         raise InvalidField("Only a confirmed match can give a photo: confirm it first.")
     if not match.crop:
         raise InvalidField("That match has no crop, since it was once rejected: use another.")
-    return Upload(match.crop)
+    return Upload(match.crop, match_id=match_id)

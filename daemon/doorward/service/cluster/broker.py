@@ -1,6 +1,7 @@
 """The connection to NATS, and the few things that are asked of JetStream."""
 
 import asyncio
+import hashlib
 import random
 import ssl
 import threading
@@ -20,6 +21,7 @@ from doorward.locations import Address
 from doorward.service.cluster.contact import NoAnswer
 from doorward.service.cluster.settings import ClusterConfig
 from doorward.service.cluster.streams import Stream
+from doorward.store.membership import Place
 
 BATCH = 64  # Requests in flight at once.
 REQUEST_SECONDS = 2
@@ -41,6 +43,10 @@ class Message(NamedTuple):
     position: int
     subject: str
     data: bytes
+
+    @property
+    def place(self) -> Place:
+        return Place(self.position, hashlib.sha256(self.data).digest())
 
 
 class Broker:
@@ -144,19 +150,27 @@ class Broker:
             found[message.position] = message
         return sorted(found.values())
 
-    async def erase(self, stream: Stream, subject: str) -> None:
-        """Overwrite each such message.
+    async def subjects(self, stream: Stream, pattern: str) -> list[str]:
+        """Those that have messages. Asking for a message by pattern reads the whole stream."""
+        info = await self._jetstream.stream_info(stream.title, subjects_filter=pattern)
+        return list(info.state.subjects or ())
 
-        Never purge them: on a restart, a 2.9 server replays a filtered purge as a whole one.
+    async def erase_one(self, stream: Stream, subject: str) -> bool:
+        """Overwrite the last message on this subject, if there is one.
+
+        Never purge: on a restart, a 2.9 server replays a filtered purge as a whole one.
         """
-        position = 0
-        while message := await self.next(stream, position, subject):
-            position = message.position
+        if message := await self.last(stream, subject):
             try:
-                await self._jetstream.delete_msg(stream.title, position)
+                await self._jetstream.delete_msg(stream.title, message.position)
             except APIError as error:
                 if error.err_code not in _ALREADY_DELETED:
                     raise
+        return message is not None
+
+    async def erase(self, stream: Stream, subject: str) -> None:
+        while await self.erase_one(stream, subject):
+            pass
 
     @property
     def _jetstream(self) -> nats.js.JetStreamContext:

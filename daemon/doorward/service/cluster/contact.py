@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from doorward.clock import Clock
-from doorward.errors import DoorwardError
+from doorward.store.refusals import CutOff
 
 ELECTION_SECONDS = 12  # JetStream takes up to nine to replace a leader.
 RECONNECT_SECONDS = 3
+SECOND_LOOK_SECONDS = 1  # A leader that has just been elected may lag for a moment.
 _PAUSE_SECONDS = 0.1
 
 Result = TypeVar("Result")
@@ -16,10 +17,6 @@ Result = TypeVar("Result")
 
 class NoAnswer(Exception):
     """One try failed. The text says why, as part of a sentence."""
-
-
-class CutOff(DoorwardError):
-    """It needs the cluster, which cannot be reached. Trying again later is safe."""
 
 
 class Contact:
@@ -35,32 +32,41 @@ class Contact:
 
     @property
     def failure(self) -> str:
-        """Why the latest try failed, if it did."""
+        """Why the latest poll failed, if it did."""
         return lost[1] if (lost := self._lost) else ""
 
+    def poll(self, work: Callable[[], object]) -> None:
+        """The regular try, whose outcome says whether there is contact."""
+        began = self._clock.monotonic()
+        try:
+            work()
+        except NoAnswer as error:
+            self._lost = (self._lost or (began,))[0], str(error)
+            raise
+        self._lost = None
+
     def check(self) -> None:
-        patience = ELECTION_SECONDS if self._connected() else RECONNECT_SECONDS
-        if (lost := self._lost) and self._clock.monotonic() - lost[0] >= patience:
+        if (lost := self._lost) and self._too_long(lost[0]):
             raise CutOff(
                 f"This node is cut off from its cluster: {lost[1]}. "
                 "Try again when it is back, or use another node."
             )
 
-    def attempt(self, work: Callable[[], Result]) -> Result:
-        began = self._clock.monotonic()
-        try:
-            result = work()
-        except NoAnswer as error:
-            self._lost = (self._lost or (began,))[0], str(error)
-            raise
-        self._lost = None
-        return result
-
     def insist(self, work: Callable[[], Result]) -> Result:
+        """Try until it works, or raise `CutOff`."""
+        began = self._clock.monotonic()
         while True:
+            self.check()
             try:
-                return self.attempt(work)
-            except NoAnswer:
-                self.check()
-                if self.stopping.wait(_PAUSE_SECONDS):
-                    raise CutOff("This node is stopping: use another.") from None
+                return work()
+            except NoAnswer as error:
+                if self._too_long(began) or self.stopping.wait(_PAUSE_SECONDS):
+                    self.check()
+                    raise CutOff(
+                        f"The cluster did not answer in time: {error}. Check the NATS servers "
+                        "and their disks, and try again."
+                    ) from None
+
+    def _too_long(self, since: float) -> bool:
+        patience = ELECTION_SECONDS if self._connected() else RECONNECT_SECONDS
+        return self._clock.monotonic() - since >= patience

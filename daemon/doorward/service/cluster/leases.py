@@ -98,7 +98,10 @@ class Leases:
         state = (await self._broker.info(Stream.LEASES)).state
         leases: dict[str, Lease] = {}
         position = max(state.first_seq - 1, 0)
-        while messages := await self._broker.read(Stream.LEASES, position, state.last_seq):
+        # It reads on past the end, since a lease that is renewed meanwhile moves there.
+        while messages := await self._broker.read(
+            Stream.LEASES, position, max(state.last_seq, position + 1)
+        ):
             position = messages[-1].position
             leases |= {(lease := decode(each.data, Lease)).node: lease for each in messages}
         if leases.get(own.node, own).log_id != own.log_id:

@@ -15,7 +15,7 @@ from doorward.errors import DoorwardError
 from doorward.service.cameras import Cameras
 from doorward.service.chores import Chore
 from doorward.service.cluster.broker import Broker
-from doorward.service.cluster.contact import Contact, CutOff, NoAnswer
+from doorward.service.cluster.contact import Contact, NoAnswer
 from doorward.service.cluster.leases import (
     LEASE,
     RENEW_SECONDS,
@@ -30,7 +30,11 @@ from doorward.service.cluster.relay import Relay
 from doorward.service.cluster.sharing import Sharing
 from doorward.service.cluster.streams import EVENTS_GREW, LIST_GREW, Stream
 from doorward.service.config import Config
+from doorward.store.refusals import CutOff
 from doorward.store.store import Store
+from doorward.watchlist.retention import RETENTION
+from doorward.watchlist.reviews import drop_rejected_photos
+from doorward.watchlist.texts import fold
 from doorward.watchlist.watchlist import WatchList
 
 log = logging.getLogger(__name__)
@@ -73,12 +77,14 @@ class Node:
         self._list = watchlist
         self._cameras = cameras
         self._stopping, self._broker, self._ledger = link.stopping, link.broker, link.ledger
+        self._replica = link.ledger.replica
         self._sharing = Sharing(watchlist, link.ledger)
         self._relay = Relay(store, link.broker, link.ledger, link.contact(clock), clock)
         self._leases = Leases(link.broker, clock)
         self.pool = Pool(store, link.ledger, self._leases, cameras)
         self._version = version("doorward")
-        self._retention = hashlib.sha256(repr(config.retention_settings()).encode()).hexdigest()
+        terms = sorted(map(repr, [config.retention, *config.categories]))
+        self._retention = hashlib.sha256(fold(" ".join(terms)).encode()).hexdigest()
         self._following = Chore("cluster's list", self._follow, POLL_SECONDS)
         self._relaying = Chore("cluster's events", self._exchange, POLL_SECONDS)
         self._renewing = Chore("cluster's lease", self._renew, RENEW_SECONDS)
@@ -98,7 +104,8 @@ class Node:
             for chore in (self._following, self._relaying, self._wiping):
                 parts.enter_context(chore)
             if self.in_touch:
-                self._ledger.merged.wait(REJOIN_SECONDS)
+                self._replica.merged.wait(REJOIN_SECONDS)
+                self._relaying.wake()
             yield
 
     def taking_part_in_pool(self) -> Chore:
@@ -116,7 +123,7 @@ class Node:
         """Every node that has been heard from, with this one, by name."""
         peers = {self._config.node_name: _live(self._lease())}
         for node, (lease, _, up) in self._leases.heard.items():
-            changes = max(self._ledger.place.position - lease.changes_read, 0)
+            changes = max(self._replica.place.position - lease.changes_read, 0)
             events = max(self._relay.place.position - lease.events_read, 0)
             heard = _live(lease) if up and self.in_touch else Peer(lease, False, changes, events)
             peers.setdefault(node, heard)
@@ -124,6 +131,7 @@ class Node:
 
     def check_stream(self) -> None:
         """Raises `CutOff` if other nodes' events have stopped coming."""
+        self._ledger.contact.check()
         self._relay.contact.check()
 
     async def catch_up_with_stream(self) -> None:
@@ -132,13 +140,14 @@ class Node:
         self._relaying.wake()
         while self._relay.current_at < now:
             self.check_stream()
-            if self._relaying.failure:
-                raise CutOff(self._relaying.failure)
+            if failure := self._following.failure or self._relaying.failure:
+                raise CutOff(failure)
             await asyncio.sleep(0.005)
 
     def may_erase(self) -> bool:
         """Whether an entry may go for its age. One node's mistaken setting must not cost it."""
-        return self.in_touch and self._leases.settled and not self._differing()
+        ready = self.in_touch and self._replica.merged.is_set() and self._leases.settled
+        return ready and not self._differing()
 
     def trouble(self) -> str:
         """What this node should raise an alarm about. Only the first by name tells of a loss."""
@@ -149,7 +158,7 @@ class Node:
 
     def notices(self) -> list[str]:
         notices = [self._failure() or self._loss()]
-        if self.in_touch and not self._ledger.merged.is_set():
+        if self.in_touch and not self._replica.merged.is_set():
             notices.append("This node is sharing its list, and takes no change until it has.")
         if differing := ", ".join(self._differing()):
             notices.append(
@@ -182,7 +191,7 @@ class Node:
         began = clock.monotonic()
         while not self._stopping.wait(0.05):
             try:
-                self._ledger.contact.attempt(self._enter)
+                self._ledger.contact.poll(self._enter)
                 log.info("Joined the cluster as %s", self._config.node_name)
                 return
             except NameInUse:  # It may be the last lease of the machine that this one replaces.
@@ -200,16 +209,18 @@ class Node:
 
     def _enter(self) -> None:
         self._leases.renew(self._lease())
-        self._ledger.catch_up()
+        self._replica.catch_up()
 
     def _follow(self, stopping: threading.Event) -> None:
         with suppress(NoAnswer, CutOff):
-            self._ledger.contact.attempt(self._ledger.catch_up)
+            self._ledger.contact.poll(self._replica.catch_up)
             self._sharing.share(stopping)
+            if self._replica.merged.is_set():  # The rejection may be another node's.
+                drop_rejected_photos(self._list, RETENTION)
 
     def _exchange(self, stopping: threading.Event) -> None:
         with suppress(NoAnswer, CutOff):
-            self._relay.contact.attempt(lambda: self._relay.exchange(stopping))
+            self._relay.contact.poll(lambda: self._relay.exchange(stopping))
 
     def _renew(self, stopping: threading.Event) -> None:
         try:
@@ -219,17 +230,12 @@ class Node:
             self.share_out()
 
     def _wipe(self, stopping: threading.Event) -> None:
-        """Their seals are gone, so nobody can read these. There may be many thousands."""
-        erased = self._ledger.erased
         with suppress(NoAnswer):
-            while erased and not stopping.is_set():
-                for stream, *rest in ((Stream.CROPS, "*"), (Stream.EVENTS,)):
-                    self._broker.run(self._broker.erase(stream, stream.subject(erased[0], *rest)))
-                erased.popleft()
+            self._ledger.vault.wipe(stopping)
 
     def _lease(self) -> Lease:
-        ledger, relay, store = self._ledger, self._relay, self._list.store
-        offering = self._config.cluster.pool and ledger.merged.is_set()
+        replica, relay, store = self._replica, self._relay, self._list.store
+        offering = self._config.cluster.pool and replica.merged.is_set()
         return Lease(
             node=self._config.node_name,
             log_id=store.events.log_id(),
@@ -243,8 +249,8 @@ class Node:
                 for each in self._cameras
                 for status in [each.worker.status]
             ),
-            changes_read=ledger.place.position,
-            changes_behind=max(ledger.last - ledger.place.position, 0),
+            changes_read=replica.place.position,
+            changes_behind=max(replica.last - replica.place.position, 0),
             events_read=relay.place.position,
             events_behind=max(relay.last - relay.place.position, 0),
             events_unpublished=store.exchange.backlog(),

@@ -29,6 +29,7 @@ class Pool:
         self._leases = leases
         self._cameras = cameras
         self._sharing_out = threading.Lock()
+        self._here = store.cameras.pooled_here()
         self._load()
         ledger.on(CameraPooled, self._save)
         ledger.on(CameraUnpooled, self._delete)
@@ -72,17 +73,24 @@ class Pool:
         So a node that is cut off keeps its cameras: two alerts are better than none.
         """
         with self._sharing_out:
-            self._cameras.watch_pooled(self._share(node))
+            share = self._share(node)
+            self._cameras.watch_pooled(
+                [each for name, each in self.configs.items() if name in share]
+            )
+            if share != self._here:
+                self._here = share
+                self._store.cameras.note_pooled_here(share)
 
-    def _share(self, node: str) -> list[CameraConfig]:
-        configs, live = self.configs, self._leases.live
-        keep = {camera.name for camera in self._cameras if camera.pooled}
-        if self._leases.settled:
-            homes = place(configs, [_bidder(lease) for lease in live if lease.cores], MAX_CAMERAS)
-            # A camera is let go only when its next node has it, so that it is never unwatched.
-            taken = {name for name, home in _watched(live) if homes.get(name) == home}
-            keep = (keep - taken) | {name for name, home in homes.items() if home == node}
-        return [config for name, config in configs.items() if name in keep]
+    def _share(self, node: str) -> set[str]:
+        live = self._leases.live
+        if not self._leases.settled:  # After a restart, it resumes those that no other has taken.
+            running = {camera.name for camera in self._cameras if camera.pooled}
+            return running | (self._here - {name for name, _ in _watched(live)})
+        homes = place(self.configs, [_bidder(lease) for lease in live if lease.cores], MAX_CAMERAS)
+        # A camera is let go only when its next node has it, so that it is never unwatched.
+        taken = {name for name, home in _watched(live) if homes.get(name) == home}
+        ours = {name for name, home in homes.items() if home == node}
+        return ours | (self._here & self.configs.keys()) - taken
 
     def _get(self, name: str) -> PooledCamera:
         if camera := self._by_name.get(name):

@@ -12,11 +12,11 @@ from nats.js.api import StreamInfo
 
 from doorward.clock import Clock
 from doorward.service.cluster.broker import BATCH, Broker, Message, together
-from doorward.service.cluster.contact import Contact
-from doorward.service.cluster.ledger import SECOND_LOOK_SECONDS, SharedLedger, place_of
+from doorward.service.cluster.contact import SECOND_LOOK_SECONDS, Contact
+from doorward.service.cluster.ledger import SharedLedger
 from doorward.service.cluster.streams import EVENTS_GREW, Stream, decode, encode
 from doorward.service.cluster.vault import lock, unlock
-from doorward.store.membership import Place
+from doorward.store.events import Scope
 from doorward.store.records import Erasure, Happening, Match, Review, Verdict
 from doorward.store.store import Store
 
@@ -37,50 +37,55 @@ class Relay:
         self.current_at = -float("inf")  # Whatever was published by this time has been logged.
         self._store = store
         self._broker = broker
-        self._ledger = ledger
+        self._ledger, self._replica = ledger, ledger.replica
         self._clock = clock
 
     def exchange(self, stopping: threading.Event) -> None:
         """Reading comes first: it shows which events did get through before a failure."""
         sent: list[Happening] = []
-        while not stopping.is_set():
-            self._receive(stopping)
-            if not self._store.exchange.unpublished(1) or not self._ledger.merged.is_set():
+        while self._replica.merged.is_set() and not stopping.is_set():
+            if not self._receive(stopping) or not self._store.exchange.unpublished(1):
                 return
-            self._ledger.catch_up()  # So that nothing is published of someone who is erased.
+            self._replica.catch_up()  # So that nothing is published of someone who is erased.
             batch = self._store.exchange.unpublished(BATCH)
             # Matches go together. Anything else goes alone, or it might overtake its match.
             batch = [*takewhile(lambda each: isinstance(each.detail, Match), batch)] or batch[:1]
-            if batch == sent:
+            if batch == sent:  # They were not read back, and sending them at once would not help.
                 return
             self._broker.run(together(map(self._settle_crop, batch)))
             self._broker.run(together(map(self._publish, batch)))
             sent = batch
             self._broker.ring(EVENTS_GREW)
 
-    def _receive(self, stopping: threading.Event) -> None:
-        began = self._clock.monotonic()
+    def _receive(self, stopping: threading.Event) -> bool:
+        """Whether it reached the stream's end."""
+        began, log_id = self._clock.monotonic(), self._store.events.log_id(Scope.CLUSTER)
         if not (info := self._intact()):
             time.sleep(SECOND_LOOK_SECONDS)
-            if not (info := self._intact()):
-                self._start_over()
-                return
+            self._replica.catch_up()  # Another node may have noticed first.
+            if not self._intact():
+                log.warning("The NATS servers have lost events, so they are published again")
+                self._ledger.begin_new_log()
+            return False
         self.last, gone = info.state.last_seq, info.state.first_seq - 1
         if gone > self.place.position and self._has_aged(info):
             self._store.exchange.missed_through(gone)
         while messages := self._broker.run(
             self._broker.read(Stream.EVENTS, max(self.place.position, gone), self.last)
         ):
-            if stopping.is_set():
-                return
-            self._store.exchange.take_in(self._opened(messages), place_of(messages[-1]))
-            self.place = place_of(messages[-1])
+            taken = self._store.exchange.take_in(self._opened(messages), messages[-1].place, log_id)
+            if not taken or stopping.is_set():
+                return False
+            self.place = messages[-1].place
         self.last, self.current_at = self.place.position, began
+        return True
 
     def _intact(self) -> StreamInfo | None:
+        """None if the stream has lost what was read from it, and may reuse those positions."""
+        self.place = self._store.membership.place("events")  # A new log starts it afresh.
         info = self._broker.run(self._broker.info(Stream.EVENTS))
         read = self._broker.run(self._broker.at(Stream.EVENTS, self.place.position))
-        same = read is None or place_of(read) == self.place
+        same = read is None or read.place == self.place
         return info if same and info.state.last_seq >= self.place.position else None
 
     def _has_aged(self, info: StreamInfo) -> bool:
@@ -88,21 +93,14 @@ class Relay:
         age = timedelta(seconds=info.config.max_age or 0)
         return not info.created or info.created + age < self._clock.now()
 
-    def _start_over(self) -> None:
-        """Positions will be given out twice, so subscribers must learn that the log is new."""
-        self._ledger.merging_turn(lambda: self._ledger.commit(self._ledger.new_log()))
-        log.warning("The NATS servers have lost events, so this node's are published again")
-        self._store.membership.forget_events()
-        self.place = Place()
-
     def _opened(self, messages: Sequence[Message]) -> dict[int, Happening]:
         """By position, less those on subjects who have been erased."""
         owners = {_owner(message) for message in messages}
         if not all(map(self._store.membership.has, owners)):
-            self._ledger.catch_up()  # An event must not come before its enrolment or erasure.
+            self._replica.catch_up()  # An event must not come before its enrolment or erasure.
             if not all(map(self._accounted_for, owners)):
                 time.sleep(SECOND_LOOK_SECONDS)
-                self._ledger.catch_up()
+                self._replica.catch_up()
         opened = self._broker.run(together(map(self._open, messages)))
         pairs = zip(messages, opened, strict=True)
         return {message.position: happening for message, happening in pairs if happening}

@@ -9,7 +9,6 @@ from itertools import takewhile
 from doorward.service.cluster.ledger import SharedLedger
 from doorward.service.cluster.streams import Discarded, Noted
 from doorward.store.changes import CameraPooled, Change, SubjectSaved, TokenCreated, removal
-from doorward.store.records import Subject
 from doorward.watchlist.watchlist import WatchList
 
 log = logging.getLogger(__name__)
@@ -26,27 +25,25 @@ class Sharing:
         self._list = watchlist
         self._store = watchlist.store
         self._ledger = ledger
-        self._ours: list[Subject] = []  # As they were before the cluster's history was replayed.
+        self._replica = ledger.replica
         self._strays_due = 0.0
-        ledger.before_replay = self._remember
 
     def share(self, stopping: threading.Event) -> None:
-        if not self._ledger.merged.is_set():
+        if not self._replica.merged.is_set():
             for proposal in self._list_proposals():
                 if stopping.is_set():
                     return
                 self._propose(proposal)
-            self._ours = []
             self._share_entries(stopping)
-            self._ledger.merged.set()
+            if self._replica.recovering:  # Others may have passed over these subjects' events.
+                self._ledger.begin_new_log()
+                self._replica.recovering = False
+            self._replica.merged.set()
         self._share_entries(stopping)
         if self._list.clock.monotonic() >= self._strays_due:
             for id_ in self._store.membership.stray_seals():
                 self._propose(partial(self._stray, id_))
             self._strays_due = self._list.clock.monotonic() + STRAY_SECONDS
-
-    def _remember(self) -> None:
-        self._ours = self._ours or self._list.roster.all()
 
     def _share_entries(self, stopping: threading.Event) -> None:
         while self._store.audit.unshared(1) and not stopping.is_set():
@@ -66,20 +63,17 @@ class Sharing:
             log.info("Sharing %d subjects, %d tokens and %d pooled cameras", *counts)
         yield from (partial(self._token, id_) for id_ in tokens)
         yield from (partial(self._subject, id_) for id_ in subjects)
-        yield from (partial(self._edit, ours) for ours in self._ours if self._edit(ours))
         yield from (partial(self._camera, id_) for id_ in cameras)
 
     def _subject(self, subject_id: str) -> Change | None:
         if (subject := self._list.roster.find(subject_id)) is None:
             return None
-        photos = self._store.subjects.photos(subject.key)
+        photos, shared = (
+            self._store.subjects.photos(subject.key),
+            self._store.membership.has(subject_id),
+        )
         added = [photo for photo in photos if not self._store.membership.has(photo.entry.id)]
-        return SubjectSaved((), subject, tuple(added)) if added else None
-
-    def _edit(self, ours: Subject) -> Change | None:
-        """Of two versions of an entry, the later stands."""
-        theirs = self._list.roster.find(ours.id)
-        return SubjectSaved((), ours) if theirs and theirs.updated < ours.updated else None
+        return SubjectSaved((), subject, tuple(added)) if added or not shared else None
 
     def _token(self, token_id: str) -> Change | None:
         tokens = self._store.tokens.all()

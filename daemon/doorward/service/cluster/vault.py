@@ -6,6 +6,7 @@ has a key, its seal, which the broker holds only in memory. Erasing the seal era
 
 import hashlib
 import secrets
+import threading
 from collections.abc import Collection
 from typing import Any
 
@@ -70,16 +71,31 @@ class Vault:
             self._membership.keep_seals({owner: seal for (owner, _), seal in seals.items()})
         return opened
 
-    async def destroy(self, removal: Removal) -> None:
+    def destroy(self, removal: Removal) -> bool:
+        """Make it unreadable now. True if that took a seal, whose messages `wipe` should follow."""
+        run, broker = self._broker.run, self._broker
         if isinstance(removal, PhotoDeleted):
             [entry] = removal.entries
-            await self._erase(Stream.PARCELS, entry.subject_id, removal.id)
-        else:
-            await self._erase(Stream.SEALS, removal.id, "*")
-            await self._erase(Stream.PARCELS, removal.id, "*")
+            run(broker.erase(Stream.PARCELS, Stream.PARCELS.subject(entry.subject_id, removal.id)))
+            return False
+        seals = run(broker.subjects(Stream.SEALS, Stream.SEALS.subject(removal.id, "*")))
+        run(together(broker.erase(Stream.SEALS, subject) for subject in seals))
+        return bool(seals)
 
-    async def _erase(self, stream: Stream, *words: str) -> None:
-        await self._broker.erase(stream, stream.subject(*words))
+    def wipe(self, stopping: threading.Event) -> None:
+        """Overwrite what nobody can read any more. There may be thousands of messages."""
+        run, broker = self._broker.run, self._broker
+        for owner in self._membership.unwiped():
+            doomed = [(Stream.EVENTS, Stream.EVENTS.subject(owner))]
+            for stream in (Stream.CROPS, Stream.PARCELS):
+                subjects = run(broker.subjects(stream, stream.subject(owner, "*")))
+                doomed += [(stream, subject) for subject in subjects]
+            while doomed:
+                if stopping.is_set():
+                    return
+                if not run(broker.erase_one(*doomed[-1])):
+                    doomed.pop()
+            self._membership.wiped(owner)
 
     async def _deposit(self, change: Personal, owner: str, seal: bytes) -> Sealed:
         photos, rest = {}, replace(change, entries=())

@@ -14,7 +14,6 @@ from doorward.faces.portrait import UnusablePhoto
 from doorward.matching.gallery import ListFull
 from doorward.media.photos import UnreadablePhoto
 from doorward.service.access import NotSignedIn
-from doorward.service.cluster.contact import CutOff
 from doorward.service.feed import ShuttingDown
 from doorward.service.metrics import Metrics
 from doorward.service.rpc.caller import caller
@@ -23,7 +22,7 @@ from doorward.service.rpc.limits import Limits
 from doorward.service.rpc.messages import Context, box_message
 from doorward.store.database import StorageFailed
 from doorward.store.events import CursorLost
-from doorward.store.refusals import AlreadyExists, InvalidField, LimitReached, NotFound
+from doorward.store.refusals import AlreadyExists, CutOff, InvalidField, LimitReached, NotFound
 from doorward.store.tokens import Token
 from doorward.v1 import REFUSAL_KEY
 from doorward.v1 import common_pb2 as pb
