@@ -1,8 +1,10 @@
 import queue
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import islice
 
 import pytest
 
@@ -10,6 +12,7 @@ from doorward.client import Client, Refused, Unreachable
 from doorward.errors import DoorwardError
 from doorward.v1 import MAX_MESSAGE_BYTES, common_pb2, events_pb2
 from tests.support.daemon import START_SECONDS, DaemonProcess
+from tests.support.doorstep import doorstep_clip
 from tests.support.http import http_server
 from tests.support.people import photo
 
@@ -71,6 +74,21 @@ def test_the_list_is_paged_changed_and_refused(daemon, monkeypatch):
     assert refused.value.refusal.photo_index == 1
     with pytest.raises(DoorwardError, match="at most 64 MB"):
         client.identify(bytes(MAX_MESSAGE_BYTES))
+
+
+def test_a_time_with_no_zone_is_local_and_matches_are_paged(tmp_path, monkeypatch):
+    monkeypatch.setattr("doorward.client.calls._PAGE_SIZE", 1)
+    camera = f"--camera=door={doorstep_clip(tmp_path / 'door.mp4')}"
+    with DaemonProcess(tmp_path, "--profile=classic", camera) as daemon:
+        noon = datetime.fromisoformat("2041-06-25 12:00")
+        with monkeypatch.context() as abroad:
+            abroad.setenv("TZ", "JST-9")
+            time.tzset()
+            subject = daemon.client.enroll("Subject 1", [photo(1)], expires=noon).subject
+        time.tzset()
+        assert subject.expire_time.ToDatetime(UTC).hour == 3
+        first = [event.id for event in islice(daemon.client.watch(0), 3)]
+        assert [event.id for event in daemon.client.matches()][-3:] == first[::-1]
 
 
 def test_closing_ends_a_watch_and_patience_runs_out(daemon):

@@ -135,6 +135,7 @@ def test_an_output_may_wait_for_a_confirmation_or_for_nobody_taking_it(site, rec
     wait_for(lambda: len(receiver.requests) > 1 and not any(each.backlog for each in site.outputs))
     told = [(each["event_type"], each["id"], each["late"]) for each in receiver.messages()]
     assert told == [("confirmed", confirmed.id, False), ("untaken", ignored.id, False)]
+    assert not any("crop" in each for each in receiver.messages())
 
 
 @pytest.fixture

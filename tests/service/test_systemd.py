@@ -1,5 +1,6 @@
 import asyncio
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from doorward.service import cameras
 from doorward.service.config import load_config
 from doorward.service.daemon import Daemon
 from doorward.service.logs import JournalFormatter
+from doorward.service.systemd import Notifier
 from tests.support.daemon import MODELS, START_SECONDS, DaemonProcess
 from tests.support.rtsp import wait_for
 
@@ -89,6 +91,15 @@ def test_a_stuck_camera_thread_starves_the_watchdog(tmp_path, systemd, clip, mon
         released.set()
         daemon.stop()
         thread.join()
+
+
+def test_a_watchdog_that_is_meant_for_another_process_is_not_fed(systemd, monkeypatch):
+    for name, value in (systemd.environment | {"WATCHDOG_PID": str(os.getppid())}).items():
+        monkeypatch.setenv(name, value)
+    notifier = Notifier(Clock())
+    notifier.feed_watchdog()
+    notifier.ready()
+    assert systemd.until("READY=1") == ["READY=1"]
 
 
 def test_each_line_for_the_journal_has_its_priority():

@@ -196,7 +196,9 @@ class Client:
 
     def matches(self, *, subject_id: str = "", camera: str = "") -> Iterator[events_pb2.Event]:
         """Newest first."""
-        request = events_pb2.ListMatchesRequest(subject_id=subject_id, camera=camera)
+        request = events_pb2.ListMatchesRequest(
+            page_size=_PAGE_SIZE, subject_id=subject_id, camera=camera
+        )
         while True:
             page = self._call(self._events.ListMatches, request)
             yield from page.events
