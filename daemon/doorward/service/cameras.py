@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Self
 
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from doorward.errors import DoorwardError
 from doorward.media import camera as media
@@ -28,6 +28,8 @@ from doorward.watchlist.watchlist import WatchList
 MAX_CAMERAS = 256
 STALL_SECONDS = 45  # Longer than a healthy worker waits for a silent camera.
 STOP_SECONDS = 3
+
+_TRIED = "transport", "ca_pem", "rotate"  # What, besides its address, a trial picture depends on.
 
 
 class Cameras:
@@ -170,8 +172,9 @@ class Cameras:
             and values.get("url") in (None, str(config.address()))
             and "password" not in values
         ):
-            if "ca_pem" in values and values["ca_pem"] != config.ca_pem:
-                config = replace(config, ca_file="", ca_pem=values["ca_pem"])
+            edits = {key: values[key] for key in _TRIED if key in values}
+            if any(getattr(config, key) != value for key, value in edits.items()):
+                config = joined(name, asdict(config) | edits, None)
             elif listed and (frame := listed.worker.latest_frame):  # It may allow one connection.
                 return frame
         else:

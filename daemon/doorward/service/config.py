@@ -66,6 +66,8 @@ class CameraConfig(Table, frozen=True):
             raise ValueError(f"A `zone` has at most {_MOST_CORNERS} corners")
         if self.zone and min(max(axis) - min(axis) for axis in zip(*self.zone, strict=True)) < 0.02:
             raise ValueError("The `zone` is too thin to hold a face")
+        if self.ca_file and self.ca_pem:
+            raise ValueError("A camera takes `ca_file` or `ca_pem`, not both")
         if self.password_file and self.password_credential:
             raise ValueError("A camera takes `password_file` or `password_credential`, not both")
 

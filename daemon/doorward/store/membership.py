@@ -83,6 +83,12 @@ class Membership:
         with self._database.read() as view:
             return _ids(view, "unwiped")
 
+    def wipe_if_erased(self, subject_ids: Iterable[str]) -> None:
+        """For messages that may have been on their way while their subjects were wiped."""
+        if erased := [id_ for id_ in subject_ids if id_ and not self.seal(id_)]:
+            with self._database.write() as transaction:
+                transaction.executemany("INSERT OR IGNORE INTO unwiped VALUES (?)", zip(erased))
+
     def wiped(self, id_: str) -> None:
         with self._database.write() as transaction:
             transaction.execute("DELETE FROM unwiped WHERE id = ?", (id_,))

@@ -150,27 +150,21 @@ class Broker:
             found[message.position] = message
         return sorted(found.values())
 
-    async def subjects(self, stream: Stream, pattern: str) -> list[str]:
-        """Those that have messages. Asking for a message by pattern reads the whole stream."""
-        info = await self._jetstream.stream_info(stream.title, subjects_filter=pattern)
-        return list(info.state.subjects or ())
+    async def erase(
+        self, stream: Stream, pattern: str, stopping: threading.Event | None = None
+    ) -> bool:
+        """Overwrite each message whose subject fits, and say whether there was one.
 
-    async def erase_one(self, stream: Stream, subject: str) -> bool:
-        """Overwrite the last message on this subject, if there is one.
-
-        Never purge: on a restart, a 2.9 server replays a filtered purge as a whole one.
+        It goes by the list of subjects, since a search by pattern reads the whole stream. It never
+        purges: on a restart, a 2.9 server replays a filtered purge as a whole one.
         """
-        if message := await self.last(stream, subject):
-            try:
-                await self._jetstream.delete_msg(stream.title, message.position)
-            except APIError as error:
-                if error.err_code not in _ALREADY_DELETED:
-                    raise
-        return message is not None
-
-    async def erase(self, stream: Stream, subject: str) -> None:
-        while await self.erase_one(stream, subject):
-            pass
+        subjects = await self._subjects(stream, pattern)
+        for subject, count in subjects.items():
+            for _ in range(count):
+                if stopping and stopping.is_set():
+                    raise NoAnswer("it is stopping")
+                await self._erase_one(stream, subject)
+        return bool(subjects)
 
     @property
     def _jetstream(self) -> nats.js.JetStreamContext:
@@ -185,6 +179,22 @@ class Broker:
                 return None
             raise
         return Message(message.seq or 0, message.subject or "", message.data or b"")
+
+    async def _subjects(self, stream: Stream, pattern: str) -> dict[str, int]:
+        info = await self._jetstream.stream_info(stream.title, subjects_filter=pattern)
+        return info.state.subjects or {}
+
+    async def _erase_one(self, stream: Stream, subject: str) -> None:
+        message = await self.last(stream, subject)
+        # Once a subject's last message is deleted, a 2.9 server may not find the one before.
+        if message is None and await self._subjects(stream, subject):
+            message = await self.next(stream, 0, subject)
+        if message:
+            try:
+                await self._jetstream.delete_msg(stream.title, message.position)
+            except APIError as error:
+                if error.err_code not in _ALREADY_DELETED:
+                    raise
 
     async def _prepare(self, stream: Stream) -> None:
         age = self._ages.get(stream, timedelta()).total_seconds()

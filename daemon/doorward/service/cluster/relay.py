@@ -54,6 +54,9 @@ class Relay:
                 return
             self._broker.run(together(map(self._settle_crop, batch)))
             self._broker.run(together(map(self._publish, batch)))
+            self._store.membership.wipe_if_erased(
+                {each.subject_id for each in batch if not isinstance(each.detail, Erasure)}
+            )
             sent = batch
             self._broker.ring(EVENTS_GREW)
 
@@ -137,8 +140,10 @@ class Relay:
             data = lock(seal, replace(happening, crop=None))
         else:  # They have just been erased.
             return
-        await self._broker.publish(Stream.EVENTS.subject(owner), data, once=happening.id)
+        await self._broker.publish(
+            Stream.EVENTS.subject(owner, happening.id), data, once=happening.id
+        )
 
 
 def _owner(message: Message) -> str:
-    return message.subject.rpartition(".")[2]
+    return message.subject.split(".")[-2]

@@ -30,7 +30,7 @@ SEAL_WANTED = "doorward.ask"
 class Stream(Enum):
     LIST = "list"  # Each change, in order. Nothing is ever deleted, and nothing describes anyone.
     PARCELS = "parcels"  # By owner and id: the names, photos and addresses that changes refer to.
-    EVENTS = "events"  # By subject.
+    EVENTS = "events"  # By subject and id.
     CROPS = "crops"  # By subject and match.
     SEALS = "seals"  # By owner and fingerprint: the keys to the three above.
     LEASES = "leases"  # By node.

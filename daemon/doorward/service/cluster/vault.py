@@ -73,29 +73,21 @@ class Vault:
 
     def destroy(self, removal: Removal) -> bool:
         """Make it unreadable now. True if that took a seal, whose messages `wipe` should follow."""
-        run, broker = self._broker.run, self._broker
         if isinstance(removal, PhotoDeleted):
             [entry] = removal.entries
-            run(broker.erase(Stream.PARCELS, Stream.PARCELS.subject(entry.subject_id, removal.id)))
+            self._erase(Stream.PARCELS, entry.subject_id, removal.id)
             return False
-        seals = run(broker.subjects(Stream.SEALS, Stream.SEALS.subject(removal.id, "*")))
-        run(together(broker.erase(Stream.SEALS, subject) for subject in seals))
-        return bool(seals)
+        return self._erase(Stream.SEALS, removal.id, "*")
 
     def wipe(self, stopping: threading.Event) -> None:
         """Overwrite what nobody can read any more. There may be thousands of messages."""
-        run, broker = self._broker.run, self._broker
         for owner in self._membership.unwiped():
-            doomed = [(Stream.EVENTS, Stream.EVENTS.subject(owner))]
-            for stream in (Stream.CROPS, Stream.PARCELS):
-                subjects = run(broker.subjects(stream, stream.subject(owner, "*")))
-                doomed += [(stream, subject) for subject in subjects]
-            while doomed:
-                if stopping.is_set():
-                    return
-                if not run(broker.erase_one(*doomed[-1])):
-                    doomed.pop()
+            for stream in (Stream.PARCELS, Stream.CROPS, Stream.EVENTS):
+                self._erase(stream, owner, "*", stopping=stopping)
             self._membership.wiped(owner)
+
+    def _erase(self, stream: Stream, *words: str, stopping: threading.Event | None = None) -> bool:
+        return self._broker.run(self._broker.erase(stream, stream.subject(*words), stopping))
 
     async def _deposit(self, change: Personal, owner: str, seal: bytes) -> Sealed:
         photos, rest = {}, replace(change, entries=())
