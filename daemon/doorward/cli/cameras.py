@@ -137,7 +137,7 @@ def print_cameras(cameras: Sequence[Camera]) -> None:
 
 
 def camera_state(camera: Camera) -> str:
-    return word(CameraState.Name(camera.state))
+    return word(CameraState.Name(camera.state)) if camera.state else "unknown"
 
 
 def camera_record(camera: Camera) -> dict[str, object]:
