@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -10,6 +10,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from doorward.clock import Clock
 from doorward.store.database import Database, from_micros, new_id, to_micros
@@ -95,8 +96,9 @@ def insert_entries(transaction: Connection, entries: Iterable[Entry]) -> None:
     """Write those that are new, as part of the change that they describe."""
     transaction.executemany(
         # ON CONFLICT would use up a sequence, and a gap in an audit trail looks like tampering.
-        f"INSERT INTO audit ({_ENTRY}) SELECT ?, ?, ?, ?, ?, ?, ?, ? "
-        "WHERE NOT EXISTS (SELECT 1 FROM audit WHERE id = ?1)",
+        f"INSERT INTO audit ({_ENTRY}) "
+        "SELECT :id, :time, :node, :author, :action, :subject_id, :targets, :request "
+        "WHERE NOT EXISTS (SELECT 1 FROM audit WHERE id = :id)",
         map(_row, entries),
     )
 
@@ -147,13 +149,11 @@ class AuditTrail:
         with self._database.read() as view:
             return bool(select_entries(view, "subject_id = ? AND action = 'erase'", subject_id))
 
-    def unshared(self, limit: int = -1, actions: Iterable[Action] = Action) -> list[Entry]:
+    def unshared(self, limit: int = -1, actions: Collection[Action] = (*Action,)) -> list[Entry]:
         """The oldest of those that the cluster lacks."""
-        condition = "NOT shared AND action IN (SELECT value FROM json_each(?))"
+        condition = f"NOT shared AND action IN ({', '.join('?' * len(actions))})"
         with self._database.read() as view:
-            return select_entries(
-                view, f"{condition} ORDER BY sequence LIMIT ?", json.dumps([*actions]), limit
-            )
+            return select_entries(view, f"{condition} ORDER BY sequence LIMIT ?", *actions, limit)
 
     def pages(self, subject_id: str = "") -> Iterator[list[Line]]:
         """The whole trail, or one subject's, oldest first. No read stays open between pages."""
@@ -181,9 +181,8 @@ class AuditTrail:
         ]
 
 
-def _row(entry: Entry) -> tuple[object, ...]:
-    what = entry.action.value, entry.subject_id, json.dumps(entry.targets), entry.request
-    return entry.id, to_micros(entry.time), entry.node, entry.author, *what
+def _row(entry: Entry) -> dict[str, object]:
+    return asdict(entry) | {"time": to_micros(entry.time), "targets": json.dumps(entry.targets)}
 
 
 def _entry(id_: str, time: int, node: str, author: str, *columns: Any) -> Entry:

@@ -41,9 +41,9 @@ class CameraSettings:
             return {name for (name,) in view.execute("SELECT name FROM pool WHERE here")}
 
     def note_pooled_here(self, names: Collection[str]) -> None:
-        wanted = "(name IN (SELECT value FROM json_each(?1)))"
-        statement = f"UPDATE pool SET here = {wanted} WHERE here != {wanted}"
-        self._write([], statement, json.dumps([*names]))
+        with self._database.write() as transaction:
+            transaction.execute("UPDATE pool SET here = 0 WHERE here")
+            transaction.executemany("UPDATE pool SET here = 1 WHERE name = ?", zip(names))
 
     def save_pooled(self, camera: PooledCamera, entries: Sequence[Entry]) -> None:
         statement = (

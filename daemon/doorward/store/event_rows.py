@@ -11,28 +11,31 @@ from doorward.store.records import Detail, Event, Happening, Match, Review, Taki
 # The order in which all nodes agree that events happened. Those not yet published come last.
 AGREED_ORDER = "position NULLS LAST, sequence"
 
+_INSERT = """
+    INSERT INTO events
+        (id, time, node, camera, subject_id, crop, kind, detail, alert, verdict, match_id, local)
+    SELECT :id, :time, :node, :camera, :subject_id, :crop, :kind, :detail, :alert, :verdict,
+        :match_id, ifnull((SELECT local FROM events WHERE id = :match_id), :local)
+    WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = :id)
+"""
+
 _decode_detail = msgspec.json.Decoder(Detail).decode
 _decode_review = msgspec.json.Decoder(Review).decode
 
 
 def insert_event(transaction: Connection, happening: Happening, *, local: bool) -> None:
     """A review or a taking is as `local` as its match. An event that is there already stays."""
-    id_, time, node, camera, subject_id, detail, crop = msgspec.structs.astuple(happening)
-    transaction.execute(
-        "INSERT INTO events (id, time, node, camera, subject_id, crop, kind, detail, alert, "
-        "verdict, match_id, local) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, "
-        "ifnull((SELECT local FROM events WHERE id = ?11), ?12) "
-        "WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = ?1)",
-        (
-            *(id_, to_micros(time), node, camera, subject_id, crop),
-            detail.__struct_config__.tag,
-            msgspec.json.encode(detail),
-            isinstance(detail, Match) and not detail.hush,
-            Verdict.UNREVIEWED.value if isinstance(detail, Match) else None,
-            detail.match_id if isinstance(detail, Review | Taking) else None,
-            local,
-        ),
-    )
+    detail = happening.detail
+    row = msgspec.structs.asdict(happening) | {
+        "time": to_micros(happening.time),
+        "kind": detail.__struct_config__.tag,
+        "detail": msgspec.json.encode(detail),
+        "alert": isinstance(detail, Match) and not detail.hush,
+        "verdict": Verdict.UNREVIEWED.value if isinstance(detail, Match) else None,
+        "match_id": detail.match_id if isinstance(detail, Review | Taking) else None,
+        "local": local,
+    }
+    transaction.execute(_INSERT, row)
 
 
 def settle_match(transaction: Connection, match_id: str) -> None:
@@ -49,9 +52,8 @@ def set_verdict(
     transaction: Connection, match_id: str, verdict: Verdict, *, review: int | None
 ) -> None:
     transaction.execute(
-        "UPDATE events SET verdict = ?1, review = ?2, crop = iif(?1 = 'rejected', NULL, crop) "
-        "WHERE id = ?3",
-        (verdict.value, review, match_id),
+        "UPDATE events SET verdict = ?, review = ?, crop = iif(?, NULL, crop) WHERE id = ?",
+        (verdict.value, review, verdict is Verdict.REJECTED, match_id),
     )
 
 
