@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from doorward.errors import DoorwardError
 from doorward.store.audit import Action, Origin
 from doorward.store.database import StorageFailed
 from doorward.store.records import Subject
@@ -123,3 +124,23 @@ def test_a_damaged_file_is_refused_untouched(tmp_path, clock):
     with pytest.raises(StorageFailed, match="restore a backup"):
         Store(tmp_path, clock, "node")
     assert folder_bytes(tmp_path) == b"not a database" * 100
+
+
+def test_an_old_sqlite_is_named_before_any_file_is_made(tmp_path, clock, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 36, 0))
+    with pytest.raises(DoorwardError, match=r"needs 3\.37 or later"):
+        Store(tmp_path, clock, "node")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_file_that_is_moved_away_and_back_loses_nothing(tmp_path, clock):
+    folder = tmp_path / "état #1? 100%"  # SQLite is given the path as a URI.
+    folder.mkdir()
+    with closing(Store(folder, clock, "node")) as store:
+        store.audit.note("local", Action.EXPORT)
+        moved = (folder / FILE_NAME).rename(tmp_path / "moved")
+        with pytest.raises(StorageFailed):
+            store.subjects.all()
+        assert "Put it back" in store.fault
+        moved.rename(folder / FILE_NAME)
+        assert [line.action for line in store.audit.latest(None, 9)] == [Action.EXPORT]

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from doorward.errors import DoorwardError
 
 SCHEMA_VERSION = 1
+OLDEST_SQLITE = 3, 37  # For STRICT tables. All else that the SQL uses came earlier.
 APPLICATION_ID = b"Door"
 PAGE_BYTES = 1024  # The length of the schema's shields.
 BUSY_SECONDS = 2.0
@@ -63,6 +64,7 @@ class Database:
     """
 
     def __init__(self, path: Path) -> None:
+        _check_sqlite()
         self.path = path
         self._damage = ""
         self._write_failure = ""  # Why the latest write failed, if it did.
@@ -202,8 +204,10 @@ class Database:
             transaction.execute("DELETE FROM facts WHERE name = 'probe'")
 
     def _connect(self) -> sqlite3.Connection:
+        # If the file has been moved, SQLite must not make an empty one and drop the log beside it.
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
         connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA temp_store = MEMORY")  # Or a sort could spill faces to /tmp.
         return connection
@@ -241,6 +245,15 @@ class Database:
                 code, "Check that its disk has room and that this user may write to its folder."
             )
             raise StorageFailed(f"Cannot use {self.path}: {error}. {cure}", str(error)) from error
+
+
+def _check_sqlite() -> None:
+    """An older library would take a sound file for a damaged one."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise DoorwardError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and doorward needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later: upgrade SQLite, or use a newer Python."
+        )
 
 
 def _create(path: Path) -> None:
