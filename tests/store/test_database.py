@@ -21,7 +21,7 @@ def test_all_is_there_after_reopening(tmp_path, clock, store, enrol):
     with closing(Store(tmp_path, clock, "node")) as again:
         assert again.subjects.all() == [subject]
         assert again.events.log_id() == log_id
-        assert again.templates.portrait(photo.entry.id) == photo.portrait
+        assert again.subjects.portrait(photo.entry.id) == photo.portrait
         assert np.array_equal(again.templates.by_subject("model")[subject.key], [photo.template])
         assert again.templates.by_subject("another") == {}
         assert again.templates.undescribed("another") == [photo.entry.id]

@@ -143,7 +143,7 @@ def test_only_the_face_is_kept_and_it_can_be_described_again(site):
     scene.save(upload := io.BytesIO(), "JPEG", exif=exif)
     subject = site.enrol("Subject 1", upload.getvalue()).subject
 
-    portrait = site.store.templates.portrait(subject.photos[0].id)
+    portrait = site.store.subjects.portrait(subject.photos[0].id)
     assert max(Image.open(io.BytesIO(portrait.jpeg)).size) == LONGEST_SIDE
     assert b"private address" not in folder_bytes(site.folder)
     again = describe_again(site.profile, portrait)
@@ -161,6 +161,14 @@ def test_deleting_a_photo_leaves_the_template_of_the_others(site):
     assert not any(piece in folder_bytes(site.folder) for piece in pieces(jpeg))
     with pytest.raises(InvalidField, match="only photo"):
         site.list.delete_photo(subject.id, first.id, LOCAL)
+
+
+def test_a_photo_cannot_be_deleted_through_another_subject(site):
+    subject = site.enrol("Subject 1", photo(1), photo(1, take=3)).subject
+    other = site.enrol("Subject 2", photo(2)).subject
+    with pytest.raises(NotFound):
+        site.list.delete_photo(subject.id, other.photos[0].id, LOCAL)
+    assert site.store.subjects.portrait(other.photos[0].id)
 
 
 def test_forgetting_leaves_nothing_but_the_audit_trail(site):

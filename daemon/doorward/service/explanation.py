@@ -21,7 +21,7 @@ def explain(watchlist: WatchList, subject_id: str, origin: Origin) -> bytes:
     others = random.Random(0).sample(others, min(len(others), _OTHER_PHOTOS))
 
     def faces(person: Subject, most: int) -> list[Face]:
-        portraits = (watchlist.store.templates.portrait(each.id) for each in person.photos[:most])
+        portraits = (watchlist.store.subjects.portrait(each.id) for each in person.photos[:most])
         return [face for kept in portraits if kept and (face := find_again(profile, kept))]
 
     picture = draw_explanation(

@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 
 from doorward.clock import Clock
 from doorward.store.database import Database, from_micros, new_id, to_micros
+from doorward.store.queries import on_subject
 from doorward.store.refusals import InvalidField
 
 PAGE = 1000
@@ -157,14 +158,15 @@ class AuditTrail:
 
     def pages(self, subject_id: str = "") -> Iterator[list[Line]]:
         """The whole trail, or one subject's, oldest first. No read stays open between pages."""
-        after, condition = 0, f"{_on(subject_id)} AND sequence > ? ORDER BY sequence LIMIT {PAGE}"
+        condition = f"{on_subject(subject_id)} AND sequence > ? ORDER BY sequence LIMIT {PAGE}"
+        after = 0
         while page := self._select(condition, subject_id, after):
             yield page
             after = page[-1].sequence
 
     def latest(self, before: int | None, limit: int, subject_id: str = "") -> list[Line]:
         """Newest first."""
-        condition = f"{_on(subject_id)} AND sequence < ? ORDER BY sequence DESC LIMIT ?"
+        condition = f"{on_subject(subject_id)} AND sequence < ? ORDER BY sequence DESC LIMIT ?"
         return self._select(condition, subject_id, 2**63 - 1 if before is None else before, limit)
 
     def _select(self, condition: str, *values: object) -> list[Line]:
@@ -189,8 +191,3 @@ def _entry(id_: str, time: int, node: str, author: str, *columns: Any) -> Entry:
     action, subject_id, targets, request = columns
     what = Action(action), subject_id, tuple(json.loads(targets)), request
     return Entry(id_, from_micros(time), node, author, *what)
-
-
-def _on(subject_id: str) -> str:
-    """A condition that takes `subject_id` as its value, and keeps everything if that is empty."""
-    return "subject_id = ?" if subject_id else "? = ''"

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from doorward.store.database import from_micros, to_micros
+from doorward.store.queries import highest_key
 from doorward.store.records import Detail, Event, Happening, Match, Review, Taking, Verdict
 
 # The order in which all nodes agree that events happened. Those not yet published come last.
@@ -58,9 +59,7 @@ def set_verdict(
 
 
 def newest_sequence(connection: Connection) -> int:
-    """The highest that any event has had, erased or not."""
-    row = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
-    return row[0] if row else 0
+    return highest_key(connection, "events")
 
 
 def select_events(

@@ -20,6 +20,7 @@ from doorward.store.event_rows import (
 )
 from doorward.store.facts import Fact, read_fact, write_fact
 from doorward.store.membership import read_place
+from doorward.store.queries import exists, on_subject
 from doorward.store.records import (
     Detail,
     Erasure,
@@ -132,9 +133,7 @@ class EventLog:
         with self._database.write() as transaction:
             if self._audit.earlier(origin, action):
                 return
-            if not transaction.execute(
-                "SELECT 1 FROM subjects WHERE id = ?", [subject_id]
-            ).fetchone():
+            if not exists(transaction, "subjects", subject_id):
                 raise NotFound("There is no subject with that id. They may have been erased.")
             self._append(transaction, Pause(until, note, origin.author), subject_id=subject_id)
             targets = [f"{until:%FT%TZ}"] if until else []
@@ -142,7 +141,7 @@ class EventLog:
 
     def pauses(self, now: datetime, subject_id: str = "") -> list[Event]:
         """Those in force, for one subject or for all."""
-        whose = "subject_id = ?" if subject_id else "? = ''"
+        whose = on_subject(subject_id)
         condition = f"sequence IN (SELECT sequence FROM events WHERE kind = 'pause' AND {whose})"
         with self._database.read() as view:
             events = select_events(view, f"{condition} ORDER BY {AGREED_ORDER}", [subject_id])

@@ -1,13 +1,13 @@
 """The event log's dealings with a cluster: what it has yet to publish, and what it is sent."""
 
 from collections.abc import Mapping
-from sqlite3 import Connection
 
 from doorward.store.database import Database
 from doorward.store.event_rows import insert_event, select_events, settle_match
 from doorward.store.events import EventLog
 from doorward.store.facts import read_fact, write_fact
 from doorward.store.membership import Place, save_place
+from doorward.store.queries import exists
 from doorward.store.records import Erasure, Happening, Pause, Review, Taking, Verdict
 
 
@@ -31,7 +31,7 @@ class Exchange:
 
     def holds(self, event_id: str) -> bool:
         with self._database.read() as view:
-            return _exists(view, "events", event_id)
+            return exists(view, "events", event_id)
 
     def take_in(self, happenings: Mapping[int, Happening], place: Place, log_id: str) -> bool:
         """Log what the stream holds up to `place`, by position. False if its log has ended."""
@@ -42,7 +42,7 @@ class Exchange:
             for position, happening in happenings.items():
                 subject_id, detail = happening.subject_id, happening.detail
                 erasure = isinstance(detail, Erasure)
-                if subject_id and not erasure and not _exists(transaction, "subjects", subject_id):
+                if subject_id and not erasure and not exists(transaction, "subjects", subject_id):
                     continue
                 insert_event(transaction, happening, local=erasure or isinstance(detail, Pause))
                 transaction.execute(  # If it was published twice, the first place is its own.
@@ -63,7 +63,3 @@ class Exchange:
         with self._database.write() as transaction:
             through = max(position, read_fact(transaction, "cluster_trimmed_through"))
             write_fact(transaction, "cluster_trimmed_through", through)
-
-
-def _exists(connection: Connection, table: str, id_: str) -> bool:
-    return bool(connection.execute(f"SELECT 1 FROM {table} WHERE id = ?", (id_,)).fetchone())

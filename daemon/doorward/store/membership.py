@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from doorward.store.database import Database, from_micros
 from doorward.store.facts import read_fact, write_fact
+from doorward.store.queries import exists
 
 _NEW = "id NOT IN (SELECT id FROM shared)"
 
@@ -105,7 +106,7 @@ class Membership:
     def has(self, id_: str) -> bool:
         """Whether the cluster has this subject, photo, token or camera."""
         with self._database.read() as view:
-            return bool(view.execute("SELECT 1 FROM shared WHERE id = ?", (id_,)).fetchone())
+            return exists(view, "shared", id_)
 
     def seal(self, id_: str) -> bytes | None:
         """The key that locks what the cluster holds on a subject or a pooled camera."""

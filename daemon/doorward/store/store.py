@@ -41,7 +41,7 @@ class Store:
 
     @property
     def fault(self) -> str:
-        """Why the latest write failed, or empty if it did not."""
+        """Why a match could not be logged now, or empty if it could."""
         return self._database.fault
 
     def backup(self, author: str) -> BinaryIO:

@@ -10,6 +10,7 @@ from doorward.store.audit import Entry, insert_entries
 from doorward.store.database import Database, from_micros, to_micros
 from doorward.store.events import EventLog
 from doorward.store.facts import read_fact, write_fact
+from doorward.store.queries import highest_key
 from doorward.store.records import NewPhoto, PhotoEntry, Portrait, Subject
 from doorward.store.templates import insert_template, read_vector
 
@@ -51,8 +52,7 @@ class Subjects:
     def last_key(self) -> int:
         """The highest key that any subject has had, erased or not."""
         with self._database.read() as view:
-            row = view.execute("SELECT seq FROM sqlite_sequence WHERE name = 'subjects'").fetchone()
-        return row[0] if row else 0
+            return highest_key(view, "subjects")
 
     def digests(self, key: int) -> dict[bytes, str]:
         """The subject's photo ids, by the digests of the uploads that they came from."""
@@ -63,6 +63,11 @@ class Subjects:
         """The subject's JPEGs, by photo id."""
         with self._database.read() as view:
             return dict(view.execute("SELECT id, jpeg FROM photos WHERE subject = ?", (key,)))
+
+    def portrait(self, photo_id: str) -> Portrait | None:
+        with self._database.read() as view:
+            row = view.execute("SELECT jpeg, box FROM photos WHERE id = ?", (photo_id,)).fetchone()
+        return _portrait(*row) if row else None
 
     def photos(self, key: int) -> list[NewPhoto]:
         """The subject's photos whole, as another copy of the list would take them."""
@@ -76,10 +81,7 @@ class Subjects:
             ).fetchall()
         photos = []
         for id_, created, digest, jpeg, box, vector, match_id in rows:
-            entry, kept = (
-                PhotoEntry(id_, from_micros(created)),
-                Portrait(jpeg, Box(*json.loads(box))),
-            )
+            entry, kept = PhotoEntry(id_, from_micros(created)), _portrait(jpeg, box)
             photos.append(NewPhoto(entry, digest, kept, model_id, read_vector(vector), match_id))
         return photos
 
@@ -138,6 +140,10 @@ def _insert_photo(transaction: Connection, subject_key: int, photo: NewPhoto) ->
         (entry.id, subject_key, created, photo.match_id, photo.digest, box, photo.portrait.jpeg),
     )
     insert_template(transaction, entry.id, photo.model_id, photo.template)
+
+
+def _portrait(jpeg: bytes, box: str) -> Portrait:
+    return Portrait(jpeg, Box(*json.loads(box)))
 
 
 def _row(subject: Subject) -> tuple[object, ...]:

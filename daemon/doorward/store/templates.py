@@ -1,6 +1,5 @@
 """What a model has made of the photos. All of it can be made again."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from itertools import accumulate
@@ -10,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from doorward.arrays import Floats
-from doorward.media.box import Box
 from doorward.store.database import Database
 from doorward.store.facts import read_fact, write_fact
-from doorward.store.records import Portrait
 
 _VALUE = np.dtype("<f4")
 _USABLE = "FROM photos JOIN templates ON photo = key WHERE model_id = ? AND length(vector) > 0"
@@ -92,11 +89,6 @@ class Templates:
                 (model_id,),
             )
             return [id_ for (id_,) in rows]
-
-    def portrait(self, photo_id: str) -> Portrait | None:
-        with self._database.read() as view:
-            row = view.execute("SELECT jpeg, box FROM photos WHERE id = ?", (photo_id,)).fetchone()
-        return Portrait(row[0], Box(*json.loads(row[1]))) if row else None
 
     def add(self, model_id: str, templates: Mapping[str, Floats]) -> None:
         """Save templates by photo id. An empty one says that the model found no usable face."""

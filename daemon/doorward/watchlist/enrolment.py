@@ -122,7 +122,7 @@ class Enrolment:
         """List a person. With `allow_existing`, a listed name gains the photos and `details`."""
         name, blank = checked("name", details.get("name", "")), self._blank(origin)
 
-        def subject() -> Subject:
+        def latest() -> Subject:
             listed = self._list.roster.named(name)
             if listed is None:
                 return self._list.revised(blank, {"expires": None, **details})
@@ -136,7 +136,7 @@ class Enrolment:
                 )
             return revised
 
-        return self._take(subject, offer, origin)
+        return self._take(latest, offer, origin)
 
     def add_photos(self, subject_id: str, offer: Offer, origin: Origin) -> Outcome:
         return self._take(lambda: self._list.roster.get(subject_id), offer, origin)
@@ -158,8 +158,8 @@ class Enrolment:
         self._store.audit.note(origin.author, Action.CHECK_PHOTO, [*filter(None, concerned)])
         return Check(picture, profile.finder.find(picture), chosen, refusal)
 
-    def _take(self, subject: Callable[[], Subject], offer: Offer, origin: Origin) -> Outcome:
-        """`subject` is asked twice: to fail before the slow part, and then in turn."""
+    def _take(self, latest: Callable[[], Subject], offer: Offer, origin: Origin) -> Outcome:
+        """`latest` gives the subject twice: to fail before the slow part, and then in turn."""
         if not offer.uploads:
             raise InvalidField("There is no photo: send at least one.")
         if len(offer.uploads) > MAX_PHOTOS:
@@ -167,7 +167,7 @@ class Enrolment:
         self.ledger.refresh()
         outcome = self._replayed(origin)
         while outcome is None:
-            outcome = self._admit(subject, self._described(offer, subject()), offer, origin)
+            outcome = self._admit(latest, self._described(offer, latest()), offer, origin)
         return outcome
 
     def _replayed(self, origin: Origin) -> Outcome | None:
@@ -217,9 +217,8 @@ class Enrolment:
         if earlier := self._replayed(origin):
             return earlier
         subject = latest()
-        if described.profile is not self._list.index.profile or described.held - self._held(
-            subject
-        ):
+        deleted_since = described.held - self._held(subject)
+        if deleted_since or described.profile is not self._list.index.profile:
             return None
         added, doubts = self._vetted(subject, described.photos, force=offer.force)
         refusals = sorted(described.refusals + doubts, key=lambda refusal: refusal.position)
@@ -258,11 +257,8 @@ class Enrolment:
         index = self._list.index
         for gallery in filter(len, index.galleries):
             key = already_listed(template, gallery, index.profile.reference)
-            if (
-                key is not None
-                and key != subject.key
-                and (other := self._list.roster.with_key(key))
-            ):
+            other = None if key is None else self._list.roster.with_key(key)
+            if other and other.key != subject.key:
                 return AlreadyListed(other)
         if samples and not resembles(template, np.array(samples), index.profile.reference):
             return NotAlike(subject)

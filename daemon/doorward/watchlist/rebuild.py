@@ -53,6 +53,7 @@ class Rebuild:
     def __init__(self, store: Store, profile: Profile) -> None:
         self.profile = profile
         self.remaining = 0  # Photos.
+        self._subjects = store.subjects
         self._templates = store.templates
 
     def describe(self, stopping: threading.Event) -> bool:
@@ -68,7 +69,7 @@ class Rebuild:
             templates = {
                 photo_id: describe_again(self.profile, portrait)
                 for photo_id in batch
-                if (portrait := self._templates.portrait(photo_id))
+                if (portrait := self._subjects.portrait(photo_id))
             }
             self._templates.add(self.profile.model_id, templates)
             self.remaining -= len(batch)

@@ -19,7 +19,7 @@ class Query(NamedTuple):
     by_expiry: bool = False  # And then by name.
 
 
-class Place(NamedTuple):
+class Bookmark(NamedTuple):
     """Where a subject stood in either order, which holds even once they are gone."""
 
     expires: datetime
@@ -66,7 +66,7 @@ class Roster:
             return subject
         raise NotFound("There is no subject with that id. `doorward list` shows who is listed.")
 
-    def page(self, query: Query, after: Place | None, size: int) -> Page:
+    def page(self, query: Query, after: Bookmark | None, size: int) -> Page:
         """The next subjects of those that `query` keeps."""
         text, category = fold(query.text), fold(query.category)
         with self._lock:

@@ -6,8 +6,6 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
 
-import msgspec
-
 from doorward.media.photos import decode_photo
 from doorward.pipeline.stills import PhotoAnalyser
 from doorward.service.cameras import Cameras
@@ -17,18 +15,15 @@ from doorward.service.rpc.caller import origin
 from doorward.service.rpc.interceptor import refusal
 from doorward.service.rpc.messages import (
     LARGEST_PAGE,
-    STATES,
     Context,
-    bad_page_token,
     box_message,
-    fill_subject,
     masked_fields,
-    page_size,
     read_box,
     read_time,
     reduced_jpeg,
     subject_message,
 )
+from doorward.service.rpc.subject_listing import subject_counts, subject_page
 from doorward.store.audit import Action, Origin
 from doorward.store.records import Subject
 from doorward.store.refusals import InvalidField, NotFound
@@ -37,16 +32,12 @@ from doorward.v1.watchlist_pb2_grpc import WatchListServiceServicer
 from doorward.watchlist.enrolment import Enrolment, Offer, Outcome, Upload
 from doorward.watchlist.portraits import keep_portrait
 from doorward.watchlist.reviews import confirmed_crop
-from doorward.watchlist.roster import Place, Query
-from doorward.watchlist.terms import Standing
 from doorward.watchlist.watchlist import Details, WatchList
 
 T = TypeVar("T")
 
 _EDITABLE = ("name", "category", "reason", "expire_time")
 _PREVIEW_SIDE = 960
-_MOST_CATEGORIES = 200
-_PAGE_BYTES = 3 * 2**20  # Under the 4 MiB that a client takes unless it is told otherwise.
 
 
 class WatchListService(WatchListServiceServicer):
@@ -111,12 +102,12 @@ class WatchListService(WatchListServiceServicer):
     async def ListSubjects(
         self, request: pb.ListSubjectsRequest, context: Context
     ) -> pb.ListSubjectsResponse:
-        return await asyncio.to_thread(self._page, request)
+        return await asyncio.to_thread(subject_page, self._list, request)
 
     async def CountSubjects(
         self, request: pb.CountSubjectsRequest, context: Context
     ) -> pb.CountSubjectsResponse:
-        return await asyncio.to_thread(self._count)
+        return await asyncio.to_thread(subject_counts, self._list)
 
     async def RenewSubjects(
         self, request: pb.RenewSubjectsRequest, context: Context
@@ -145,7 +136,7 @@ class WatchListService(WatchListServiceServicer):
         for photo in self._message(self._list.roster.get(request.subject_id)).photos:
             if request.photo_id in ("", photo.id):
                 # Here on the loop: one row by its key costs less than a hop to a thread.
-                if portrait := self._list.store.templates.portrait(photo.id):
+                if portrait := self._list.store.subjects.portrait(photo.id):
                     photo.image = portrait.jpeg
                     return pb.GetPhotoResponse(photo=photo)
                 break
@@ -239,55 +230,8 @@ class WatchListService(WatchListServiceServicer):
             response.listed_name = self._list.roster.get(listed).name
         return response
 
-    def _count(self) -> pb.CountSubjectsResponse:
-        census = self._list.census()
-        return pb.CountSubjectsResponse(
-            total=census.total(),
-            active=census[Standing.ACTIVE],
-            expiring=census[Standing.EXPIRING],
-            overdue=census[Standing.OVERDUE],
-            expired=census[Standing.EXPIRED],
-            categories=[
-                pb.CategoryCount(category=category, subjects=size)
-                for category, size in self._list.roster.categories()[:_MOST_CATEGORIES]
-            ],
-        )
-
-    def _page(self, request: pb.ListSubjectsRequest) -> pb.ListSubjectsResponse:
-        standing, now = self._list.terms.standing, self._list.clock.now()
-        wanted = {each for each, state in STATES.items() if state in request.states}
-        query = Query(
-            request.query,
-            request.category,
-            (lambda subject: standing(subject, now) in wanted) if request.states else None,
-            by_expiry=request.order == pb.SUBJECT_ORDER_EXPIRY,
-        )
-        after, size = _read_place(request.page_token), page_size(request.page_size)
-        subjects, total, more = self._list.roster.page(query, after, size)
-        page, room = pb.ListSubjectsResponse(total_size=total), _PAGE_BYTES
-        for subject in subjects:
-            fill_subject(message := page.subjects.add(), subject, standing(subject, now))
-            if (room := room - message.ByteSize()) < 0:
-                break
-        if more or len(page.subjects) < len(subjects):
-            last = subjects[len(page.subjects) - 1]
-            page.next_page_token = msgspec.json.encode(Place(last.expires, last.name)).hex()
-        return page
-
     def _message(self, subject: Subject) -> pb.Subject:
         return subject_message(subject, self._list.standing(subject))
-
-
-def _read_place(page_token: str) -> Place | None:
-    if not page_token:
-        return None
-    try:
-        place = msgspec.json.decode(bytes.fromhex(page_token), type=Place)
-    except (ValueError, msgspec.DecodeError):
-        raise bad_page_token() from None
-    if place.expires.tzinfo is None:
-        raise bad_page_token()
-    return place
 
 
 def _details(subject: pb.Subject, fields: Iterable[str]) -> Details:
