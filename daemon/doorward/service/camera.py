@@ -114,12 +114,12 @@ class Camera:
         clock = self._list.clock
         zero = clock.now() - timedelta(seconds=clock.monotonic())
         seen = zero + timedelta(seconds=sighting.decoded_at)
+        first_seen = zero + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at)
         match = Match(
             score=float(sighting.score),
             box=Box(*map(int, sighting.box)),
             frame_time=seen,
-            first_view_time=zero
-            + timedelta(seconds=sighting.first_usable_at or sighting.decoded_at),
+            first_view_time=first_seen,
             hush=self._rules.hush(subject, self.name, seen, pooled=self.pooled),
         )
         crop = None if sighting.crop is None else encode_jpeg(sighting.crop)

@@ -10,6 +10,7 @@ from doorward.errors import DoorwardError
 from doorward.media.address import CameraAddress
 from doorward.media.certificates import BadCertificate, clean_pem
 from doorward.service.config import CameraConfig, Config
+from doorward.service.config_parts import plain_fault
 from doorward.store.refusals import InvalidField
 from doorward.watchlist.texts import fold
 
@@ -17,6 +18,7 @@ Values = Mapping[str, Any]  # By the keys of `CameraConfig`.
 
 SOURCE_FIELDS = ("url", "password", "transport", "ca_pem")
 VIEW_FIELDS = ("rotate", "false_alert_rate", "min_face", "zone")
+_PICTURE_FIELDS = ("transport", "ca_pem", "rotate")  # With the address, these make the picture.
 _NETWORK = re.compile(r"\s*(rtsp|http)s?://", re.IGNORECASE)
 _LONGEST_URL = 2000
 
@@ -45,8 +47,7 @@ def joined(name: str, values: Values, configured: CameraConfig | None) -> Camera
     try:
         camera = msgspec.convert({**values, "name": name}, CameraConfig)
     except msgspec.ValidationError as error:
-        fault = str(error).replace(" - at `$.", " at `").replace(" | null", "")
-        raise InvalidField(f"{fault}: correct the camera's settings.") from None
+        raise InvalidField(f"{plain_fault(error)}: correct the camera's settings.") from None
     if not configured:
         _network_address(camera.url, "", camera.ca_pem)  # Here too: a state may be a backup's.
     return camera
@@ -64,6 +65,16 @@ def changed(values: Values, changes: Values) -> dict[str, Any]:
         # A stored password never follows the camera to another address.
         changes["url"] = _network_address(str(changes.get("url", url)), password).reveal()
     return {field: value for field, value in {**values, **changes}.items() if value}
+
+
+def for_trial(known: CameraConfig | None, values: Values) -> CameraConfig:
+    """The camera to try for `values`. It is `known` itself if they would not change its picture."""
+    # Only at its own address, as that is shown, is a known camera tried with its stored password.
+    if known and values.get("url") in (None, str(known.address())) and "password" not in values:
+        edits = {field: values[field] for field in _PICTURE_FIELDS if field in values}
+        stored = msgspec.structs.asdict(known)
+        return known if stored | edits == stored else joined(known.name, stored | edits, None)
+    return joined("test", changed({}, {"url": "", **values}), None)
 
 
 def _certificates(text: str) -> str:

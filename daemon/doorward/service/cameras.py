@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Self
 
-from msgspec.structs import asdict
-
+from doorward.clock import Clock
 from doorward.errors import DoorwardError
 from doorward.media import camera as media
 from doorward.media.backlog import Break
@@ -16,7 +15,14 @@ from doorward.media.frame import Frame
 from doorward.pipeline.settings import AnalysisSettings
 from doorward.service.alerts.rules import Rules
 from doorward.service.camera import Camera
-from doorward.service.camera_settings import Values, changed, fixed_fields, joined, planned
+from doorward.service.camera_settings import (
+    Values,
+    changed,
+    fixed_fields,
+    for_trial,
+    joined,
+    planned,
+)
 from doorward.service.config import CameraConfig, Config
 from doorward.service.metrics import Metrics
 from doorward.service.recorder import Recorder
@@ -28,8 +34,6 @@ from doorward.watchlist.watchlist import WatchList
 MAX_CAMERAS = 256
 STALL_SECONDS = 45  # Longer than a healthy worker waits for a silent camera.
 STOP_SECONDS = 3
-
-_TRIED = "transport", "ca_pem", "rotate"  # What, besides its address, a trial picture depends on.
 
 
 class Cameras:
@@ -48,7 +52,6 @@ class Cameras:
         self._store = watchlist.store
         self._clock = watchlist.clock
         self._lock = threading.Lock()
-        self._configured = {camera.name: camera for camera in config.cameras}
         self._pooled: Sequence[CameraConfig] = ()
         # Replaced whole at each change, so that readers need no lock.
         self._by_name = {each.name: self._camera(each) for each in self.planned(config)}
@@ -80,7 +83,6 @@ class Cameras:
         with self._lock:
             own = self.planned(config)
             self._config = config
-            self._configured = {camera.name: camera for camera in config.cameras}
             self._arrange(own)
 
     def watch_pooled(self, pooled: Sequence[CameraConfig]) -> None:
@@ -95,7 +97,8 @@ class Cameras:
 
     def fixed_fields(self, name: str) -> list[str]:
         """What the configuration sets. Nothing, for a camera that it does not name."""
-        return fixed_fields(self._configured[name]) if name in self._configured else []
+        configured = self._configured(name)
+        return fixed_fields(configured) if configured else []
 
     def stalled(self) -> list[str]:
         """The cameras whose thread is stuck or dead. One that is down but retrying is neither."""
@@ -140,17 +143,17 @@ class Cameras:
                     f"The daemon's configuration sets this camera's `{fixed[0]}`: change it there."
                 )
             values = changed(self._store.cameras.all().get(name, {}), changes)
-            config = joined(name, values, self._configured.get(name))
+            config = joined(name, values, self._configured(name))
             entry = self._store.audit.entry(origin, Action.UPDATE_CAMERA, "", [name, *changes])
             self._store.cameras.save(name, values, entry)
-            camera.change(config, self._config.analysis_settings(config))
+            camera.change(config, self.analysis_settings(config))
         return camera
 
     def remove(self, name: str, origin: Origin) -> None:
         with self._lock:
             if not self._store.audit.earlier(origin, Action.DELETE_CAMERA):
                 camera = self.get(name)
-                if name in self._configured:
+                if self._configured(name):
                     raise InvalidField(
                         "The daemon's configuration names this camera: remove it there."
                     )
@@ -166,27 +169,10 @@ class Cameras:
         Raises `CameraDown` with the reason.
         """
         listed = self._by_name.get(name)
-        config = listed.config if listed else pooled
-        if (
-            config
-            and values.get("url") in (None, str(config.address()))
-            and "password" not in values
-        ):
-            edits = {key: values[key] for key in _TRIED if key in values}
-            if any(getattr(config, key) != value for key, value in edits.items()):
-                config = joined(name, asdict(config) | edits, None)
-            elif listed and (frame := listed.worker.latest_frame):  # It may allow one connection.
-                return frame
-        else:
-            config = joined("test", changed({}, {"url": "", **values}), None)
-        source = media.Camera(config.address(), self._clock, config.rotate)
-        with closing(source.events()) as events:  # type: ignore[type-var]  # It is a generator.
-            for event in events:
-                if isinstance(event, media.Reading):
-                    return event.frame
-                if isinstance(event, Break) and event.reason:
-                    raise CameraDown(event.reason)
-        raise CameraDown("It gave no picture: check the address.")
+        config = for_trial(listed.config if listed else pooled, values)
+        if listed and config is listed.config and (frame := listed.worker.latest_frame):
+            return frame  # The camera may allow only one connection.
+        return _first_frame(config, self._clock)
 
     def _arrange(self, own: Sequence[CameraConfig]) -> None:
         """A camera whose source is the same stays connected."""
@@ -195,7 +181,7 @@ class Cameras:
         before, after = self._by_name, {}
         for each in [*own, *pooled]:
             if camera := before.get(each.name):
-                camera.change(each, self._config.analysis_settings(each))
+                camera.change(each, self.analysis_settings(each))
             else:
                 camera = self._camera(each)
                 camera.start()
@@ -205,5 +191,19 @@ class Cameras:
         for name in before.keys() - after.keys():
             before[name].worker.stop()
 
+    def _configured(self, name: str) -> CameraConfig | None:
+        return next((camera for camera in self._config.cameras if camera.name == name), None)
+
     def _camera(self, config: CameraConfig) -> Camera:
-        return Camera(config, self._config.analysis_settings(config), *self._parts)
+        return Camera(config, self.analysis_settings(config), *self._parts)
+
+
+def _first_frame(config: CameraConfig, clock: Clock) -> Frame:
+    source = media.Camera(config.address(), clock, config.rotate)
+    with closing(source.events()) as events:  # type: ignore[type-var]  # It is a generator.
+        for event in events:
+            if isinstance(event, media.Reading):
+                return event.frame
+            if isinstance(event, Break) and event.reason:
+                raise CameraDown(event.reason)
+    raise CameraDown("It gave no picture: check the address.")

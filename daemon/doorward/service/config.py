@@ -27,7 +27,7 @@ from doorward.service.alerts.settings import (
     WebhookConfig,
 )
 from doorward.service.cluster.settings import ClusterConfig
-from doorward.service.config_parts import Table, read_secret, read_text
+from doorward.service.config_parts import Table, plain_fault, read_secret, read_text
 from doorward.watchlist.settings import CategorySettings, RetentionSettings
 from doorward.watchlist.texts import fold
 
@@ -200,9 +200,14 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
     Cameras and webhooks among the overrides join the file's. A camera with the same name changes
     only the keys given.
     """
-    values = _read_file(path) if path else {}
     given = {key: value for key, value in (overrides or {}).items() if value is not None}
-    _converted(given, "The options")
+    config = _converted(_overlaid(_read_file(path) if path else {}, given), "The options")
+    _check(config)
+    return config
+
+
+def _overlaid(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    _converted(given, "The options")  # What follows relies on their shape.
     cameras = {fold(camera["name"]): camera for camera in values.get("cameras", [])}
     for camera in given.get("cameras", []):
         name = fold(camera["name"])
@@ -210,8 +215,11 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
     webhooks = [*values.get("webhooks", []), *given.get("webhooks", [])]
     cluster = values.get("cluster", {}) | given.get("cluster", {})
     joined = {"cameras": [*cameras.values()], "webhooks": webhooks, "cluster": cluster}
-    config = _converted(values | given | joined, "The options")
-    # Find these faults now, before anything is started.
+    return values | given | joined
+
+
+def _check(config: Config) -> None:
+    """Read each address, secret and certificate, so that a fault shows before anything starts."""
     _address("metrics", config.metrics)
     _check_tls(config)
     if config.embedder and config.profile == "classic":
@@ -225,7 +233,6 @@ def load_config(path: Path | None, overrides: Mapping[str, Any] | None = None) -
         output.secret()
         if output.ca_file:
             output.tls()
-    return config
 
 
 def _address(key: str, text: str) -> Address | None:
@@ -261,18 +268,18 @@ def _read_file(path: Path) -> dict[str, Any]:
             "Text needs straight quotes, and single ones if it holds a backslash."
         ) from None
     _converted(values, str(path))
-    places = [(values, key) for key in _PATHS] + [
-        (values.get("cluster", {}), key) for key in _FILES
-    ]
+    folder = path.absolute().parent
+    places = [(values, key) for key in _PATHS]
+    places += [(values.get("cluster", {}), key) for key in _FILES]
     for kind in ("cameras", "webhooks", "mqtt"):
         places += [(table, key) for table in values.get(kind, []) for key in _FILES]
     for table, key in places:
         if table.get(key):
-            table[key] = str(path.absolute().parent / Path(table[key]).expanduser())
+            table[key] = str(folder / Path(table[key]).expanduser())
     for camera in values.get("cameras", []):
         # Anything with a colon is left for CameraAddress, which knows a mistyped URL from a file.
         if camera["url"].strip() and ":" not in camera["url"]:
-            video = path.absolute().parent / camera["url"]
+            video = folder / camera["url"]
             camera["url"] = str(video) if video.exists() else camera["url"]
     return values
 
@@ -281,9 +288,7 @@ def _converted(values: Mapping[str, Any], source: str) -> Config:
     try:
         return msgspec.convert(values, Config)
     except msgspec.ValidationError as error:
-        fault = str(error).replace("Object contains unknown field", "There is no key")
-        fault = fault.replace("Object missing required field", "It lacks the key")
-        fault = fault.replace(" - at `$.", " at `").replace(" | null", "")
+        fault = plain_fault(error)
         raise DoorwardError(f"{source}: {fault}. docs/configuration.md lists the keys.") from None
 
 

@@ -12,6 +12,13 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
+def plain_fault(error: msgspec.ValidationError) -> str:
+    """What is wrong with a table, in the words of one who writes TOML."""
+    fault = str(error).replace("Object contains unknown field", "There is no key")
+    fault = fault.replace("Object missing required field", "It lacks the key")
+    return fault.replace(" - at `$.", " at `").replace(" | null", "")
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

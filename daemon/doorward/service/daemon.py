@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -117,11 +118,26 @@ class Daemon:
         store = start(closing(Store(config.state_folder, clock, config.node_name)))
         link = self._link(store)
         watchlist, rebuild = self._open_watchlist(store, link.ledger if link else Ledger())
-        access = Access(store, watchlist.ledger, clock)
+        access = Access(store, watchlist.ledger, clock)  # Before a cluster can send it tokens.
+        status = await self._start_watching(parts, watchlist, rebuild, link, metrics, addresses)
+        metrics.registry.register(StatusCollector(status))
+        return status, await self._start_serving(parts, status, access, metrics)
+
+    async def _start_watching(
+        self,
+        parts: AsyncExitStack,
+        watchlist: WatchList,
+        rebuild: Rebuild,
+        link: "Link | None",
+        metrics: Metrics,
+        addresses: Addresses,
+    ) -> Status:
+        """The cameras, the ways out for what they see, and the chores."""
+        config, store, start = self._config, watchlist.store, parts.enter_context
         recorder = start(Recorder(on_loss=metrics.lost.inc))
         rules = Rules(store.events, config.alerts, config.rules)
         cameras = Cameras(config, watchlist, recorder, metrics, rules)
-        outputs = await parts.enter_async_context(Outputs(store, clock))
+        outputs = await parts.enter_async_context(Outputs(store, self._clock))
         node = link.node(watchlist, cameras) if link else None
         if node:
             self._systemd.status("Catching up with the cluster.")
@@ -133,43 +149,41 @@ class Daemon:
         trouble = node.trouble if node else lambda: ""
         monitor = Monitor(watchlist, cameras, outputs, recorder, config.state_folder, trouble)
         parts.callback(monitor.timeline.save)
-
-        def refresh_templates(stopping: threading.Event) -> None:
-            outdated = watchlist.index.profile is not rebuild.profile
-            if outdated and rebuild.switch(watchlist, stopping):
-                cameras.follow_profile()
-            watchlist.refit()
-
         retention = Retention(watchlist, node.may_erase) if node else Retention(watchlist)
+        refresh = partial(_refresh_templates, watchlist, rebuild, cameras)
         chores = [
             start(Chore("retention sweep", retention.sweep, SWEEP_SECONDS)),
-            start(Chore("template rebuild", refresh_templates, REFIT_SECONDS)),
+            start(Chore("template rebuild", refresh, REFIT_SECONDS)),
             start(Chore("health check", monitor.look, LOOK_SECONDS)),
         ]
-        status = Status(
-            config,
-            watchlist,
-            cameras,
-            rebuild,
-            chores,
-            clock.now(),
-            addresses,
-            rules,
-            outputs,
-            monitor,
-            Reloader(config, cameras, rules, outputs),
-            node,
+        return Status(
+            config=config,
+            watchlist=watchlist,
+            cameras=cameras,
+            rebuild=rebuild,
+            chores=chores,
+            started=self._clock.now(),
+            addresses=addresses,
+            rules=rules,
+            outputs=outputs,
+            monitor=monitor,
+            reloader=Reloader(config, cameras, rules, outputs),
+            node=node,
         )
-        metrics.registry.register(StatusCollector(status))
-        # The console is up before a client can ask where it is, and ends its streams first.
+
+    async def _start_serving(
+        self, parts: AsyncExitStack, status: Status, access: Access, metrics: Metrics
+    ) -> RpcServer:
+        """The console is up before a client can ask where it is, and ends its streams first."""
         async with AsyncExitStack() as console:
-            if config.console_address:
-                addresses.console = await self._start_console(config.console_address, console)
-            if node:
-                node.console_url = addresses.console
-            server = await parts.enter_async_context(RpcServer(status, access, metrics, clock))
+            if address := self._config.console_address:
+                status.addresses.console = await self._start_console(address, console)
+            if status.node:
+                status.node.console_url = status.addresses.console
+            server = RpcServer(status, access, metrics, self._clock)
+            await parts.enter_async_context(server)
             parts.push_async_exit(console.pop_all())
-        return status, server
+        return server
 
     async def _start_console(self, address: Address, parts: AsyncExitStack) -> str:
         from doorward.console.server import ConsoleServer  # A daemon with none is spared aiohttp.
@@ -241,3 +255,12 @@ class Daemon:
                 self._systemd.feed_watchdog()
             await asyncio.sleep(PULSE_SECONDS)
         heartbeat.cancel()
+
+
+def _refresh_templates(
+    watchlist: WatchList, rebuild: Rebuild, cameras: Cameras, stopping: threading.Event
+) -> None:
+    outdated = watchlist.index.profile is not rebuild.profile
+    if outdated and rebuild.switch(watchlist, stopping):
+        cameras.follow_profile()
+    watchlist.refit()
