@@ -206,6 +206,7 @@ def test_the_configuration_keeps_what_it_sets_and_leaves_the_rest(api, web):
         {"rotate": 45},
         {"min_face": 5},
         {"transport": "pigeon"},
+        pytest.param({"transport": "鳩" * 10_000}, id="too long to quote"),
         {"false_alert_rate": float("nan")},
         {"zone": LEFT[:2]},
         {"zone": LEFT[:1] * 3},

@@ -49,12 +49,14 @@ _REFUSALS = {
     NotAllowed: (StatusCode.PERMISSION_DENIED, pb.REFUSAL_REASON_NOT_ALLOWED),
     DoorwardError: (StatusCode.FAILED_PRECONDITION, pb.REFUSAL_REASON_UNSPECIFIED),
 }
-_MAX_BOXES = 50  # Clients drop trailing metadata of more than 8 kB.
+# Clients drop trailing metadata of more than 8 kB, and the sentence is in it twice, once escaped.
+_MAX_BOXES = 50
+_MAX_SENTENCE_BYTES = 1400
 _INTERNAL = "The daemon failed on this call. Its log has the error: please report it."
 
 
 def refusal(error: DoorwardError) -> tuple[StatusCode, pb.Refusal]:
-    message = pb.Refusal(message=str(error))
+    message = pb.Refusal(message=_abridged(str(error)))
     if isinstance(error, PhotoRefused):
         message.photo_index, error = error.position, error.cause
     code, message.reason = next(row for kind, row in _REFUSALS.items() if isinstance(error, kind))
@@ -156,6 +158,14 @@ class Interceptor(grpc.aio.ServerInterceptor):
             )
         finally:
             self._metrics.calls.labels(method, code.name).inc()
+
+
+def _abridged(sentence: str) -> str:
+    """It may quote a caller's long text. The cause and the next step are at its two ends."""
+    text, half = sentence.encode(), _MAX_SENTENCE_BYTES // 2
+    if len(text) <= _MAX_SENTENCE_BYTES:
+        return sentence
+    return (text[:half] + b"..." + text[-half:]).decode(errors="ignore")
 
 
 def _parsed(handler: Any, request: bytes) -> object:
