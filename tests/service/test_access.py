@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 from datetime import UTC, datetime, timedelta
 
 import grpc
@@ -115,6 +116,22 @@ def test_revoking_a_token_ends_its_sessions_and_their_streams(daemon, address, t
         assert failure(stream.__next__)[0] == "UNAUTHENTICATED"
         assert failure(holder.GetStatus)[0] == "UNAUTHENTICATED"
     assert bystander.cancel()  # It was still open.
+
+
+def test_a_token_revoked_while_its_request_is_on_the_way_is_refused(daemon, token):
+    made, revoked = token(), threading.Event()
+    api = Api(daemon, made.secret)
+
+    def slow_request():
+        revoked.wait(30)
+        yield b""
+
+    send = api.channel.stream_unary("/doorward.v1.WatchListService/ListSubjects")
+    call = send.future(slow_request(), metadata=api.metadata)
+    api.GetCaller()  # On the same connection, so the first call has passed the gate by now.
+    daemon.client.revoke_token(made.token.id)
+    revoked.set()
+    assert call.code() is grpc.StatusCode.UNAUTHENTICATED
 
 
 def test_a_stream_ends_when_its_token_expires(daemon, token):

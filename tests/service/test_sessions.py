@@ -1,5 +1,7 @@
 """How long secrets last, on a clock that the tests move."""
 
+from datetime import timedelta
+
 import pytest
 
 from doorward.service.access import LOCAL, MAX_SESSIONS, Access, NotSignedIn
@@ -35,6 +37,16 @@ def test_an_invitation_ends_with_the_token_that_made_it(access):
     access.revoke(admin.token.id, Origin("local"))
     with pytest.raises(NotSignedIn):
         access.caller(session)
+
+
+def test_a_session_outlasts_neither_its_token_nor_its_inviters(access, clock):
+    admin = access.create_token("admin", Role.ADMIN, clock.now() + timedelta(hours=1), LOCAL)
+    code = access.create_code("guard", Role.VIEWER, access.caller(admin.secret))
+    sessions = [access.sign_in(each.secret, "").secret for each in (admin, code)]
+    clock.run(hours=1)
+    for session in sessions:
+        with pytest.raises(NotSignedIn):
+            access.caller(session)
 
 
 def test_a_client_that_was_stopped_may_try_after_a_minute(access, clock):

@@ -8,6 +8,7 @@ from doorward.store.events import MatchQuery
 from doorward.store.records import Match
 from doorward.store.refusals import InvalidField
 from doorward.watchlist.enrolment import PhotoRefused
+from doorward.watchlist.retention import Retention
 from tests.support.people import photo
 
 
@@ -36,6 +37,18 @@ def test_an_entry_warns_expires_and_is_erased(site, subject):
     site.sweep()
     assert site.store.subjects.all() == []
     assert site.actions() == ["enrol", "expire", "erase"]
+
+
+def test_erasure_waits_for_as_long_as_it_is_not_allowed(site, subject):
+    allowed = False
+    site.retention = Retention(site.list, lambda: allowed)
+    for days in (366, 31):
+        site.clock.run(days=days)
+        site.sweep()
+    assert site.list.roster.find(subject.id)
+    allowed = True
+    site.sweep()
+    assert not site.list.roster.find(subject.id)
 
 
 def test_a_wrong_clock_erases_nothing(site, subject):

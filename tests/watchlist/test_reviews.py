@@ -1,0 +1,28 @@
+import pytest
+
+from doorward.media.box import Box
+from doorward.store.audit import Origin
+from doorward.store.events import MatchQuery
+from doorward.store.records import Match, Verdict
+from doorward.store.refusals import InvalidField
+from doorward.watchlist.reviews import confirmed_crop, review
+from tests.support.people import photo
+
+LOCAL = Origin("local")
+
+
+def test_a_crop_is_a_photo_only_for_its_own_subject_and_while_confirmed(site):
+    subject, other = (site.enrol(f"Subject {n}", photo(n)).subject for n in (1, 2))
+    seen = Match(5.0, Box(1, 2, 3, 4), site.clock.now(), site.clock.now())
+    site.store.events.add_match("door", subject.key, seen, photo(1, take=3))
+    [match] = site.store.events.matches(MatchQuery(), 9)
+    with pytest.raises(InvalidField, match="confirm it first"):
+        confirmed_crop(site.list, match.id, subject.id)
+
+    review(site.list, match.id, Verdict.CONFIRMED, "", LOCAL)
+    with pytest.raises(InvalidField, match="whom it matched"):
+        confirmed_crop(site.list, match.id, other.id)
+    assert site.enrol("Subject 1", confirmed_crop(site.list, match.id, subject.id)).photos_added
+
+    review(site.list, match.id, Verdict.REJECTED, "", LOCAL)
+    assert site.list.roster.get(subject.id).photos == subject.photos
