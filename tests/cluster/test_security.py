@@ -7,6 +7,7 @@ from doorward.errors import DoorwardError
 from doorward.service.config import load_config
 from tests.support.cluster import Campus, names
 from tests.support.nats import JetStream
+from tests.support.nats_accounts import make_account
 from tests.support.people import photo
 
 PASSWORD = "p@ss#word/1"
@@ -85,3 +86,17 @@ def test_a_node_joins_over_tls_with_a_password_and_says_what_is_wrong(
         assert "refuses the credentials" in node("wrong", password="wrong").refusal()
         assert "not trusted" in node("untrusting", ca_file="").refusal()
         assert "does not offer TLS" in node("downgraded", url=plain.url).refusal()
+
+
+def test_a_node_joins_with_its_own_certificate_and_a_creds_file(program, certificate, tmp_path):
+    credentials, key = tmp_path / "node.creds", certificate.with_suffix(".key")
+    files = {"cert_file": certificate, "key_file": key, "ca_file": certificate}
+    lines = "".join(f'{name} = "{path}"\n' for name, path in files.items())
+    guarded = f"tls {{\n{lines}verify: true }}\n{make_account(credentials)}"
+    (tmp_path / "node.toml").write_text(f'[cluster]\n{lines}credentials_file = "node.creds"\n')
+    with (
+        JetStream(program("nats-server"), tmp_path, 1, guarded) as servers,
+        Campus(tmp_path, servers.url) as campus,
+    ):
+        [node] = campus.start(campus.node("node", "--config", tmp_path / "node.toml"))
+        assert node.client.enroll("Subject 1", [photo(1)]).created
