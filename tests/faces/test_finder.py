@@ -23,7 +23,7 @@ def usable(profile, pixels):
 
 
 def test_landmarks_lie_on_the_eyes_nose_and_mouth(profile):
-    [face] = profile.finder.find(sample("astronaut.png"))
+    [face] = usable(profile, sample("astronaut.png").pixels)
     expected = [204 + 101j, 247 + 103j, 224 + 127j, 202 + 140j, 245 + 143j]
     assert np.abs(face.landmarks[FIVE_POINTS] - expected).max() < 5
     assert face.box.overlap(Box(178, 63, 92, 115)) > 0.7

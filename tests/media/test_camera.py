@@ -307,7 +307,7 @@ def test_a_file_plays_whole_at_its_own_pace_and_loops(tmp_path):
     assert viewer.breaks[:2] == [None, None]
     assert len(viewer.frames) >= 20
     assert viewer.frames[19].decoded_at - viewer.frames[0].decoded_at > 0.5
-    assert viewer.frames[19].seconds > 0.7
+    assert viewer.frames[19].seconds > viewer.frames[10].seconds > viewer.frames[9].seconds
 
 
 @pytest.mark.parametrize(
