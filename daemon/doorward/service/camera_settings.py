@@ -44,10 +44,7 @@ def joined(name: str, values: Values, configured: CameraConfig | None) -> Camera
         fixed = fixed_fields(configured)
         free = {field: value for field, value in values.items() if field not in fixed}
         values = msgspec.structs.asdict(configured) | free
-    try:
-        camera = msgspec.convert({**values, "name": name}, CameraConfig)
-    except msgspec.ValidationError as error:
-        raise InvalidField(f"{plain_fault(error)}: correct the camera's settings.") from None
+    camera = _converted({**values, "name": name})
     if not configured:
         _network_address(camera.url, "", camera.ca_pem)  # Here too: a state may be a backup's.
     return camera
@@ -67,14 +64,26 @@ def changed(values: Values, changes: Values) -> dict[str, Any]:
     return {field: value for field, value in {**values, **changes}.items() if value}
 
 
+def first_values(values: Values) -> dict[str, Any]:
+    """What to store of a new camera, which must have an address."""
+    return changed({}, {"url": "", **values})
+
+
 def for_trial(known: CameraConfig | None, values: Values) -> CameraConfig:
     """The camera to try for `values`. It is `known` itself if they would not change its picture."""
     # Only at its own address, as that is shown, is a known camera tried with its stored password.
     if known and values.get("url") in (None, str(known.address())) and "password" not in values:
         edits = {field: values[field] for field in _PICTURE_FIELDS if field in values}
         stored = msgspec.structs.asdict(known)
-        return known if stored | edits == stored else joined(known.name, stored | edits, None)
-    return joined("test", changed({}, {"url": "", **values}), None)
+        return known if stored | edits == stored else _converted(stored | edits)
+    return joined("test", first_values(values), None)
+
+
+def _converted(values: Values) -> CameraConfig:
+    try:
+        return msgspec.convert(values, CameraConfig)
+    except msgspec.ValidationError as error:
+        raise InvalidField(f"{plain_fault(error)}: correct the camera's settings.") from None
 
 
 def _certificates(text: str) -> str:

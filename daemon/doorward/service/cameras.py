@@ -18,6 +18,7 @@ from doorward.service.camera import Camera
 from doorward.service.camera_settings import (
     Values,
     changed,
+    first_values,
     fixed_fields,
     for_trial,
     joined,
@@ -117,7 +118,7 @@ class Cameras:
                 camera.follow_profile()
 
     def add(self, name: str, values: Values, origin: Origin) -> Camera:
-        name, values = name.strip(), changed({}, {"url": "", **values})
+        name, values = name.strip(), first_values(values)
         config = joined(name, values, None)
         with self._lock:
             if self._store.audit.earlier(origin, Action.ADD_CAMERA):

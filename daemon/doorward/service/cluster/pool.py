@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from doorward.pipeline.worker import CameraState
-from doorward.service.camera_settings import Values, changed, joined
+from doorward.service.camera_settings import Values, changed, first_values, joined
 from doorward.service.cameras import MAX_CAMERAS, Cameras
 from doorward.service.cluster.leases import Lease, Leases
 from doorward.service.cluster.placement import Bidder, place
@@ -38,7 +38,7 @@ class Pool:
     def add(self, name: str, values: Values, origin: Origin) -> None:
         if self._store.audit.earlier(origin, Action.ADD_CAMERA):
             return
-        values = changed({}, {"url": "", **values})
+        values = first_values(values)
         joined(name, values, None)
         elsewhere = (camera.name for lease in self._leases.live for camera in lease.cameras)
         self.refuse_twin(name, *(camera.name for camera in self._cameras), *elsewhere)
