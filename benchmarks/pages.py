@@ -123,6 +123,7 @@ def pages(api: Api, now: datetime) -> dict[str, Callable[[], object]]:
 
 
 def seconds(load: Callable[[], object]) -> float:
+    time.sleep(0.15)  # One load after another would pass the limit on a token's calls.
     start = time.perf_counter()
     load()
     return time.perf_counter() - start
