@@ -5,26 +5,35 @@ with RtspServer(program, tmp_path) as server:
 """
 
 import json
+import os
+import random
 import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from itertools import cycle
+
+# Below those that the kernel hands out, which any connection might take while a server is down.
+# Each of pytest's workers goes round its own.
+_FIRST_PORT = 10_000 + 2000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw10")[2:]) % 11)
+_ports = cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 2000, 2), 1000))
 
 
-def free_port(kind=socket.SOCK_STREAM, port=0):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", port))
-        return probe.getsockname()[1]
-
-
-def _free_udp_pair():
-    """RTP needs an even port, and RTCP the one after."""
+def free_port():
+    """It is even. It is free for TCP and UDP, and so is the next for UDP, as RTP needs."""
     while True:
-        even = free_port(socket.SOCK_DGRAM) & ~1
-        try:
-            return [free_port(socket.SOCK_DGRAM, port) for port in (even, even + 1)]
-        except OSError:
-            continue
+        port = next(_ports)
+        wanted = (
+            (socket.SOCK_STREAM, port),
+            (socket.SOCK_DGRAM, port),
+            (socket.SOCK_DGRAM, port + 1),
+        )
+        with suppress(OSError):
+            for kind, number in wanted:
+                with socket.socket(type=kind) as probe:
+                    probe.bind(("127.0.0.1", number))
+            return port
 
 
 def wait_for(condition, seconds=20):
@@ -46,12 +55,12 @@ class RtspServer:
         self._publishers = {}
         self.port = free_port()
         self._config, self._log = folder / "mediamtx.yml", folder / "mediamtx.log"
-        rtp, rtcp = _free_udp_pair()
+        rtp = free_port()
         reader = {"user": "viewer", "pass": password} if password else {"user": "any"}
         settings = {
             "rtspAddress": f"127.0.0.1:{self.port}",
             "rtpAddress": f"127.0.0.1:{rtp}",
-            "rtcpAddress": f"127.0.0.1:{rtcp}",
+            "rtcpAddress": f"127.0.0.1:{rtp + 1}",
             "rtspTransports": [transport],
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "authInternalUsers": [

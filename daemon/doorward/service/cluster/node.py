@@ -203,8 +203,8 @@ class Node:
                     if member:
                         return
                     raise DoorwardError(
-                        f"Cannot join the cluster: {cause}. Check --cluster, and that the NATS "
-                        "servers are running with JetStream."
+                        f"Cannot join the cluster: {cause}. Check --cluster, and that all the "
+                        "NATS servers are running with JetStream."
                     ) from None
 
     def _enter(self) -> None:
