@@ -127,6 +127,9 @@ def test_a_node_that_is_cut_off_carries_on_and_hears_of_erasures_first(
 
     cable.pulled = True
     assert failure(lambda: following)[0] == "UNAVAILABLE"
+    # A cursor from another node is ahead of this one, and not wrong.
+    moving = failure(Api(far).WatchEvents, scope=EVENT_SCOPE_CLUSTER, after_sequence=10**6)
+    assert moving[0] == "UNAVAILABLE"
     code, reason = failure(Api(far).DeleteSubject, id=kept.id)
     assert (code, "cut off" in reason) == ("UNAVAILABLE", True)
     assert far.run("enroll", "Subject 3", tmp_path / "both.mp4").returncode == 1
