@@ -1,6 +1,6 @@
 """Runs the speed benchmarks in turn, each in a process of its own: all, or those named.
 
-The long ones, `kills` and `soak`, run only when named.
+The long ones, `kills`, `cluster_kills` and `soak`, run only when named.
 """
 
 import subprocess

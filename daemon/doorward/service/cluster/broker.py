@@ -117,13 +117,13 @@ class Broker:
             raise NoAnswer("too few NATS servers are in touch with each other")
         return info
 
-    async def publish(
-        self, subject: str, data: bytes, *, after: int | None = None, once: str = ""
-    ) -> int:
-        """Its position. With `after`, it must follow just that one, or else `Overtaken`."""
-        headers = {api.Header.MSG_ID.value: once} if once else {}
-        if after is not None:
-            headers[api.Header.EXPECTED_LAST_SEQUENCE.value] = str(after)
+    async def publish(self, subject: str, data: bytes, *, after: int | None = None) -> int:
+        """Its position. With `after`, it must follow just that one, or else `Overtaken`.
+
+        Readers drop repeats, and `Nats-Msg-Id` is never sent. With it, 2.9 servers that restart
+        after deletions come to hold different messages at one position.
+        """
+        headers = None if after is None else {api.Header.EXPECTED_LAST_SEQUENCE.value: str(after)}
         try:
             return (await self._jetstream.publish(subject, data, headers=headers)).seq
         except APIError as error:

@@ -128,7 +128,7 @@ class Relay:
         owner, detail = happening.subject_id, happening.detail
         if happening.crop and (seal := self._store.membership.seal(owner)):
             subject = Stream.CROPS.subject(owner, happening.id)
-            await self._broker.publish(subject, lock(seal, happening.crop), once=happening.id)
+            await self._broker.publish(subject, lock(seal, happening.crop))
         elif isinstance(detail, Review) and detail.verdict is Verdict.REJECTED:
             await self._broker.erase(Stream.CROPS, Stream.CROPS.subject(owner, detail.match_id))
 
@@ -140,9 +140,7 @@ class Relay:
             data = lock(seal, replace(happening, crop=None))
         else:  # They have just been erased.
             return
-        await self._broker.publish(
-            Stream.EVENTS.subject(owner, happening.id), data, once=happening.id
-        )
+        await self._broker.publish(Stream.EVENTS.subject(owner, happening.id), data)
 
 
 def _owner(message: Message) -> str:
