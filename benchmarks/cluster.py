@@ -6,7 +6,6 @@ one node publishes and all three log.
 """
 
 import argparse
-import shutil
 import tempfile
 import time
 from contextlib import closing, suppress
@@ -27,6 +26,7 @@ from tests.support.daemon import DaemonProcess
 from tests.support.doorstep import doorstep_clip
 from tests.support.nats import JetStream
 from tests.support.people import photo
+from tests.support.programs import find_program
 from tests.support.rtsp import RtspServer, wait_for
 
 CROP_BYTES = 8000
@@ -35,8 +35,7 @@ Nodes = list[DaemonProcess]
 
 
 def program(name: str) -> str:
-    tools = f"{Path(__file__).parents[1]}/.tools/bin:/usr/sbin"
-    return shutil.which(name) or shutil.which(name, path=tools) or name
+    return find_program(name) or name
 
 
 def time_seeding(nodes: Nodes, subjects: int) -> None:

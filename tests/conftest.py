@@ -1,11 +1,12 @@
 """Fixtures for what lies outside the project: face data, model files and servers."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.support.programs import find_program
 
 pytest_plugins = ["tests.support.profiles", "tests.support.state"]
 
@@ -43,7 +44,7 @@ def program():
     """Finds a program by name, on PATH or where .ci/run installs it."""
 
     def find(name):
-        path = shutil.which(name) or shutil.which(name, path=f"{ROOT}/.tools/bin:/usr/sbin")
+        path = find_program(name)
         return path or absent(f"{name} is not on PATH: docs/testing.md says how to install it")
 
     return find

@@ -5,6 +5,7 @@ import pytest
 
 from doorward.errors import DoorwardError
 from doorward.service.config import load_config
+from tests.support import tls_front
 from tests.support.cluster import Campus, names
 from tests.support.nats import JetStream
 from tests.support.nats_accounts import make_account
@@ -22,13 +23,7 @@ def cluster(url, **keys):
 def certificate(program, tmp_path):
     """Self-signed, for 127.0.0.1, with its key beside it."""
     path = tmp_path / "server.crt"
-    certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=nats"
-    name = "-addext", "subjectAltName=IP:127.0.0.1"
-    files = "-keyout", path.with_suffix(".key"), "-out", path
-    subprocess.run(
-        [program("openssl"), *certify.split(), *name, *files], check=True, capture_output=True
-    )
-    return path
+    return tls_front.certificate(program, path, "nats", "subjectAltName=IP:127.0.0.1")
 
 
 def test_beyond_loopback_it_needs_credentials_and_always_uses_tls():

@@ -5,7 +5,6 @@ The photos are the demo's two public-domain portraits.
 """
 
 import gzip
-import shutil
 import sys
 import tempfile
 from contextlib import closing
@@ -27,6 +26,7 @@ from tests.support.cluster import Campus, quiet
 from tests.support.nats import JetStream
 from tests.support.people import photo
 from tests.support.profiles import loaded
+from tests.support.programs import find_program
 from tests.support.site import Site
 from tests.support.state import HandClock
 
@@ -73,7 +73,7 @@ def add_what_is_not_shared(store):
 def main(target):
     with (
         tempfile.TemporaryDirectory() as name,
-        JetStream(shutil.which("nats-server"), folder := Path(name), 1) as servers,
+        JetStream(find_program("nats-server"), folder := Path(name), 1) as servers,
         Campus(folder, servers.url) as campus,
     ):
         (folder / "doorward.toml").write_text(SETTINGS)

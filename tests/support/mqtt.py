@@ -2,14 +2,14 @@
 
 import getpass
 import json
-import socket
 import subprocess
 import threading
 from contextlib import contextmanager
 
 from paho.mqtt import client as paho
 
-from tests.support.rtsp import free_port, wait_for
+from tests.support.rtsp import free_port, wait_until_listening
+from tests.support.tls_front import certificate
 
 USER, PASSWORD = "doorward", "p@ss#word/1"
 
@@ -19,13 +19,9 @@ class Broker:
         self._mosquitto, self._process = program("mosquitto"), None
         self.port, self.ca_file = free_port(), folder / "broker.crt"
         self._config, key, users = (folder / f"broker.{end}" for end in ("conf", "key", "users"))
-        certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker"
-        name = "-addext", "subjectAltName=IP:127.0.0.1"
-        for command in (
-            [program("openssl"), *certify.split(), *name, "-keyout", key, "-out", self.ca_file],
-            [program("mosquitto_passwd"), "-b", "-c", users, USER, PASSWORD],
-        ):
-            subprocess.run(command, check=True, capture_output=True)
+        certificate(program, self.ca_file, "broker", "subjectAltName=IP:127.0.0.1")
+        add_user = [program("mosquitto_passwd"), "-b", "-c", users, USER, PASSWORD]
+        subprocess.run(add_user, check=True, capture_output=True)
         self._config.write_text(
             f"user {getpass.getuser()}\npassword_file {users}\nlog_dest none\n"
             f"listener {self.port} 127.0.0.1\ncertfile {self.ca_file}\nkeyfile {key}\n"
@@ -46,7 +42,7 @@ class Broker:
 
     def start(self):
         self._process = subprocess.Popen([self._mosquitto, "-c", self._config])
-        wait_for(self._listening)
+        wait_until_listening(self._process, self.port)
 
     def stop(self):
         self._process.kill()
@@ -70,11 +66,6 @@ class Broker:
         finally:
             client.disconnect()
             client.loop_stop()
-
-    def _listening(self):
-        assert self._process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 def payloads(messages, topic):

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import nats
 
-from tests.support.rtsp import free_port, wait_for
+from tests.support.rtsp import free_port, wait_until_listening
 
 
 class JetStream:
@@ -49,7 +49,7 @@ class JetStream:
     def start(self, number):
         config, log = (self.folder / f"{number}.{end}" for end in ("conf", "log"))
         self._processes[number] = subprocess.Popen([self._program, "-c", config, "-l", log])
-        wait_for(lambda: self._listening(number))
+        wait_until_listening(self._processes[number], self.ports[number])
 
     def kill(self, number):
         self._processes[number].kill()
@@ -95,11 +95,6 @@ class JetStream:
                 return await question(client.jetstream())
 
         return asyncio.run(ask())
-
-    def _listening(self, number):
-        assert self._processes[number].poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.ports[number])) == 0
 
 
 class Cable:

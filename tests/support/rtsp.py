@@ -45,6 +45,15 @@ def wait_for(condition, seconds=20):
     return value
 
 
+def wait_until_listening(process, port):
+    def listening():
+        assert process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_for(listening)
+
+
 class RtspServer:
     """mediamtx. Anyone may publish. With `password`, only the user `viewer` may watch."""
 

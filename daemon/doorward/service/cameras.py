@@ -37,6 +37,11 @@ STALL_SECONDS = 45  # Longer than a healthy worker waits for a silent camera.
 STOP_SECONDS = 3
 
 
+class NoSuchCamera(NotFound):
+    def __init__(self) -> None:
+        super().__init__("There is no camera of that name. `doorward status` lists them.")
+
+
 class Cameras:
     """Thread-safe. A change is on disk before it takes effect."""
 
@@ -75,7 +80,7 @@ class Cameras:
     def get(self, name: str) -> Camera:
         if camera := self._by_name.get(name):
             return camera
-        raise NotFound("There is no camera of that name. `doorward status` lists them.")
+        raise NoSuchCamera
 
     def planned(self, config: Config) -> list[CameraConfig]:
         return planned(config, self._store.cameras.all())

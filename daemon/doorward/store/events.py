@@ -18,7 +18,7 @@ from doorward.store.event_rows import (
     select_events,
     settle_match,
 )
-from doorward.store.facts import Fact, read_fact, write_fact
+from doorward.store.facts import Fact, raise_fact, read_fact
 from doorward.store.membership import read_place
 from doorward.store.queries import exists, on_subject
 from doorward.store.records import (
@@ -309,5 +309,4 @@ def _note_trimmed(transaction: Connection, scope: Scope, through: int) -> None:
     (oldest,) = transaction.execute(query).fetchone()
     if oldest is not None:
         through = min(through, oldest - 1)
-    through = max(through, read_fact(transaction, scope.trimmed_through))
-    write_fact(transaction, scope.trimmed_through, through)
+    raise_fact(transaction, scope.trimmed_through, through)

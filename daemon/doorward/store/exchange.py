@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from doorward.store.database import Database
 from doorward.store.event_rows import insert_event, select_events, settle_match
 from doorward.store.events import EventLog
-from doorward.store.facts import read_fact, write_fact
+from doorward.store.facts import raise_fact, read_fact
 from doorward.store.membership import Place, save_place
 from doorward.store.queries import exists
 from doorward.store.records import Erasure, Happening, Pause, Review, Taking, Verdict
@@ -61,5 +61,4 @@ class Exchange:
     def missed_through(self, position: int) -> None:
         """Events up to here left the stream, by age, before they could be read."""
         with self._database.write() as transaction:
-            through = max(position, read_fact(transaction, "cluster_trimmed_through"))
-            write_fact(transaction, "cluster_trimmed_through", through)
+            raise_fact(transaction, "cluster_trimmed_through", position)

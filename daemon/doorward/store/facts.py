@@ -22,3 +22,8 @@ def read_fact(connection: Connection, name: Fact) -> Any:
 
 def write_fact(connection: Connection, name: Fact, value: str | float) -> None:
     connection.execute("UPDATE facts SET value = ? WHERE name = ?", (value, name))
+
+
+def raise_fact(connection: Connection, name: Fact, value: int) -> None:
+    """For a count that never goes back."""
+    write_fact(connection, name, max(value, read_fact(connection, name)))

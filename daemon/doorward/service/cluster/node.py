@@ -7,7 +7,6 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib.metadata import version
 from typing import NamedTuple
 
 from doorward.clock import Clock
@@ -30,6 +29,7 @@ from doorward.service.cluster.relay import Relay
 from doorward.service.cluster.sharing import Sharing
 from doorward.service.cluster.streams import EVENTS_GREW, LIST_GREW, Stream
 from doorward.service.config import Config
+from doorward.service.status import VERSION
 from doorward.store.refusals import CutOff
 from doorward.store.store import Store
 from doorward.watchlist.retention import RETENTION
@@ -82,7 +82,6 @@ class Node:
         self._relay = Relay(store, link.broker, link.ledger, link.contact(clock), clock)
         self._leases = Leases(link.broker, clock)
         self.pool = Pool(store, link.ledger, self._leases, cameras)
-        self._version = version("doorward")
         terms = sorted(map(repr, [config.retention, *config.categories]))
         self._retention = hashlib.sha256(fold(" ".join(terms)).encode()).hexdigest()
         self._following = Chore("cluster's list", self._follow, POLL_SECONDS)
@@ -239,7 +238,7 @@ class Node:
         return Lease(
             node=self._config.node_name,
             log_id=store.events.log_id(),
-            version=self._version,
+            version=VERSION,
             profile=self._list.index.profile.name,
             console_url=self.console_url,
             retention=self._retention,

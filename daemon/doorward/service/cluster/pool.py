@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from doorward.pipeline.worker import CameraState
 from doorward.service.camera_settings import Values, changed, first_values, joined
-from doorward.service.cameras import MAX_CAMERAS, Cameras
+from doorward.service.cameras import MAX_CAMERAS, Cameras, NoSuchCamera
 from doorward.service.cluster.leases import Lease, Leases
 from doorward.service.cluster.placement import Bidder, place
 from doorward.service.config import CameraConfig
@@ -13,7 +13,7 @@ from doorward.store.audit import Action, Origin
 from doorward.store.changes import CameraPooled, CameraUnpooled, Ledger, in_turn
 from doorward.store.database import new_id
 from doorward.store.records import PooledCamera
-from doorward.store.refusals import AlreadyExists, LimitReached, NotFound
+from doorward.store.refusals import AlreadyExists, LimitReached
 from doorward.store.store import Store
 from doorward.watchlist.texts import fold
 
@@ -95,7 +95,7 @@ class Pool:
     def _get(self, name: str) -> PooledCamera:
         if camera := self._by_name.get(name):
             return camera
-        raise NotFound("There is no camera of that name. `doorward status` lists them.")
+        raise NoSuchCamera
 
     def _save(self, change: CameraPooled) -> None:
         self._store.cameras.save_pooled(change.camera, change.entries)

@@ -27,11 +27,13 @@ from doorward.store.changes import (
     REMOVING,
     Change,
     Ledger,
+    PhotoDeleted,
     PhotosMerged,
     Removal,
     SubjectSaved,
     SubjectsRenewed,
     TokenCreated,
+    TokenRevoked,
     removal,
 )
 from doorward.store.database import StorageFailed, new_id
@@ -80,10 +82,15 @@ class Replica:
         if removals:
             with suppress(StorageFailed):  # The retention sweep tries again, and reports it.
                 self._store.scrub()
-        # A node that replays history need not look for what others wiped long ago.
-        unwiped = [
-            each.id for each in removals if self._vault.destroy(each) or self.merged.is_set()
-        ]
+        unwiped = []
+        for change in removals:
+            if isinstance(change, PhotoDeleted):
+                self._vault.destroy_photo(change)
+            elif isinstance(change, TokenRevoked):
+                continue  # Nothing of a token is sealed.
+            # A node that replays history need not look for what others wiped long ago.
+            elif self._vault.destroy_seal(change.id) or self.merged.is_set():
+                unwiped.append(change.id)
         shared = [id_ for change in changes for id_ in _shared_by(change)]
         self._store.membership.advance(
             last.place,

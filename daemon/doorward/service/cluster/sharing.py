@@ -68,10 +68,8 @@ class Sharing:
     def _subject(self, subject_id: str) -> Change | None:
         if (subject := self._list.roster.find(subject_id)) is None:
             return None
-        photos, shared = (
-            self._store.subjects.photos(subject.key),
-            self._store.membership.has(subject_id),
-        )
+        photos = self._store.subjects.photos(subject.key)
+        shared = self._store.membership.has(subject_id)
         added = [photo for photo in photos if not self._store.membership.has(photo.entry.id)]
         return SubjectSaved((), subject, tuple(added)) if added or not shared else None
 

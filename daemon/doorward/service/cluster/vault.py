@@ -17,7 +17,7 @@ from nacl.secret import SecretBox
 from doorward.service.cluster.broker import Broker, together
 from doorward.service.cluster.contact import NoAnswer
 from doorward.service.cluster.streams import SEAL_WANTED, Sealed, Stream, decode, encode
-from doorward.store.changes import CameraPooled, PhotoDeleted, Removal, SubjectSaved
+from doorward.store.changes import CameraPooled, PhotoDeleted, SubjectSaved
 from doorward.store.database import new_id
 from doorward.store.membership import Membership
 from doorward.store.records import NewPhoto
@@ -71,13 +71,13 @@ class Vault:
             self._membership.keep_seals({owner: seal for (owner, _), seal in seals.items()})
         return opened
 
-    def destroy(self, removal: Removal) -> bool:
-        """Make it unreadable now. True if that took a seal, whose messages `wipe` should follow."""
-        if isinstance(removal, PhotoDeleted):
-            [entry] = removal.entries
-            self._erase(Stream.PARCELS, entry.subject_id, removal.id)
-            return False
-        return self._erase(Stream.SEALS, removal.id, "*")
+    def destroy_photo(self, deletion: PhotoDeleted) -> None:
+        [entry] = deletion.entries
+        self._erase(Stream.PARCELS, entry.subject_id, deletion.id)
+
+    def destroy_seal(self, owner: str) -> bool:
+        """Make all of theirs unreadable. True if there was a seal, so that `wipe` has work."""
+        return self._erase(Stream.SEALS, owner, "*")
 
     def wipe(self, stopping: threading.Event) -> None:
         """Overwrite what nobody can read any more. There may be thousands of messages."""
